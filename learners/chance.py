@@ -1,0 +1,38 @@
+"""Streams of random numbers, each derived from a seed and a stable name."""
+
+import hashlib
+
+import numpy as np
+
+from learners.machine import compiled, unsigned
+
+
+def stream_key(seed: int, name: str) -> int:
+    """Return 64 bits that depend on the seed and the name alone, on any machine and in any process."""
+    return int.from_bytes(hashlib.blake2b(f"{seed}/{name}".encode(), digest_size=8).digest(), "little")
+
+
+def generator(seed: int, name: str) -> np.random.Generator:
+    """Return a NumPy generator, for chance that Python draws."""
+    return np.random.default_rng(stream_key(seed, name))
+
+
+@compiled
+class Random:
+    """SplitMix64 (Steele, Lea and Flood, 2014), for chance that a compiled rule or environment draws."""
+
+    def __init__(self, seed: int, name: str) -> None:
+        self.name = name
+        self.counter = np.zeros(1, np.uint64)
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self.counter[0] = stream_key(seed, self.name)
+
+    def uniform(self) -> float:
+        """Return a number from 0 up to, but never, 1."""
+        bits = unsigned(unsigned(self.counter[0]) + 0x9E3779B97F4A7C15)
+        self.counter[0] = bits
+        bits = unsigned((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9)
+        bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
+        return ((bits ^ (bits >> 31)) >> 11) * 2.0**-53

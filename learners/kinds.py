@@ -1,0 +1,30 @@
+"""The learners that a scenario can name, and how one is built from its keys."""
+
+from collections.abc import Callable
+
+from learners.errors import BadKey
+from learners.keys import configure
+from learners.learner import Learner
+from learners.policies import Policy
+from learners.q_learning import QLearning
+from learners.setup import COMMON_KEYS, Setup
+from learners.values import Values
+
+Kind = Callable[..., Learner]
+"""A class or function that takes a Setup and then its own keys. Its docstring's first line describes it."""
+
+LEARNERS: dict[str, Kind] = {"q-learning": QLearning}
+
+
+def build(kind: Kind, setup: Setup) -> tuple[Learner, Policy | None]:
+    """Return a learner, and the policy by which it acts, if it does."""
+    own = {key: value for key, value in setup.keys.items() if key not in COMMON_KEYS}
+    learner = configure(kind, own, setup, shared=(*COMMON_KEYS, "gamma", "watches"))
+    if not isinstance(learner, Learner) or not isinstance(getattr(learner, "values", None), Values):
+        raise BadKey("kind", "a learner derives from learners.Learner and sets self.values = setup.action_values().")
+    # A learner that only predicts follows the policy that it is to predict, unless told otherwise.
+    default = None if learner.values.per_action else setup.keys.get("target")
+    policy = setup.own_policy(learner.values, default) if setup.acts else None
+    if ignored := setup.ignored():
+        raise BadKey(ignored[0], f"this learner would ignore it{'' if setup.acts else ' as it watches'}. Remove it.")
+    return learner, policy

@@ -1,0 +1,24 @@
+"""Code that is written once, in Python, and runs either as it stands or compiled by Numba.
+
+`@compiled` marks a function, or a class whose instances are *parts*. A part's attributes that are arrays, numbers or
+other parts can be read by its compiled methods. `bind` turns a function of parts into a call to machine code.
+"""
+
+from learners.machine.kernels import bind, kernel, on_compile
+from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled
+from learners.machine.primitives import as_tuple, unsigned, whole, window
+
+__all__ = [
+    "Fixed",
+    "arrays_of",
+    "as_tuple",
+    "bind",
+    "compiled",
+    "grow",
+    "is_compiled",
+    "kernel",
+    "on_compile",
+    "unsigned",
+    "whole",
+    "window",
+]

@@ -1,0 +1,89 @@
+"""Kernels: functions compiled for the parts that they are given, and kept on disk for the next process."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial, wraps
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import errors
+
+from learners.errors import BadInput
+from learners.machine import lowering, primitives
+from learners.machine.fingerprint import fingerprint
+from learners.machine.lowering import Pin
+from learners.machine.parts import is_compiled
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+_listeners: list[Callable[[], None]] = []
+
+
+def bind(
+    function: Callable[..., T], *parts: object, like: tuple[object, ...] = (), checked: bool = False
+) -> Callable[..., T]:
+    """Return `function` with its first arguments fixed to the parts; the rest must have the types of those in `like`.
+
+    It is machine code if all the parts are compiled, and otherwise the same function run by Python. Bind again after
+    giving a part a new array. With `checked`, every index is tested against its array's bounds.
+    """
+    if not all(map(is_compiled, parts)):
+        return partial(function, *parts)
+    pins = [Pin(part, checked) for part in parts]
+    signature = (*(pin.type for pin in pins), *map(_type_of, like))
+    bound = partial(_machine_code(function, signature), *(pin.address for pin in pins))
+    vars(bound)["pins"] = pins
+    return bound
+
+
+def kernel(function: F) -> F:
+    """Compile a function of arrays and numbers when Python first calls it."""
+
+    @wraps(function)
+    def call(*arguments: object) -> Any:
+        return _machine_code(function, tuple(map(_type_of, arguments)))(*arguments)
+
+    return cast(F, call)
+
+
+@contextmanager
+def on_compile(listener: Callable[[], None]) -> Iterator[None]:
+    """Call `listener` before each wait for the compiler."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+
+def _type_of(value: object) -> Any:
+    found = _SCALARS.get(type(value)) or numba.typeof(value)
+    # Read-only or not, the same machine code serves.
+    return found.copy(readonly=False) if isinstance(found, numba.types.Array) else found
+
+
+@cache
+def _plumbing() -> str:
+    modules = (lowering, primitives)
+    return fingerprint(*(module.__spec__.loader.get_code(module.__name__) for module in modules))  # type: ignore[union-attr]
+
+
+@cache
+def _machine_code(function: FunctionType, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    # Each signature gets a cache file of its own: processes that share one can overwrite each other's entries.
+    twin.__qualname__ = f"{function.__name__}_{fingerprint(function, repr(signature), _plumbing())}"
+    dispatcher = numba.njit(twin, cache=True, error_model="numpy", no_cfunc_wrapper=True)
+    if _listeners and dispatcher._cache.load_overload(signature, dispatcher.targetctx) is None:
+        _listeners[-1]()
+    try:
+        return dispatcher.compile(signature)
+    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+        raise BadInput(
+            f"code marked @compiled uses something that Numba cannot compile.\n{error}\n"
+            "Change that line, or remove @compiled to run it as plain Python."
+        ) from None

@@ -1,0 +1,56 @@
+"""The `tdlab` command. Each module of `commands` is one subcommand, and imports the heavy libraries only when run."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from learners.errors import BadInput, Failure
+from sim.cli import commands
+from sim.cli.output import warn
+
+ORDER = (
+    "run",
+    "replay",
+    "evaluate",
+    "audit",
+    "explain",
+    "diff",
+    "export",
+    "solve",
+    "inspect",
+    "play",
+    "report",
+    "list",
+)
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(
+        name="tdlab",
+        help="A reinforcement-learning workbench in which every update can be replayed and checked.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in sorted((module.name for module in pkgutil.iter_modules(commands.__path__)), key=ORDER.index):
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when a check or a run failed, 2 on bad input, and 3 for an incomplete log."""
+    try:
+        application()(arguments)
+    except BadInput as error:
+        warn(str(error))
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Failure, OSError, MemoryError) as error:
+        warn(str(error) or "There is not enough memory.")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""One module for each subcommand, each with a function called `command`."""

@@ -1,0 +1,44 @@
+"""What any source becomes: recorded streams of validated steps."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from attrs import field, frozen
+
+from learners.arrays import Array
+from learners.space import Space
+from learners.steps import Steps
+
+
+@frozen(eq=False)
+class Block:
+    """Consecutive steps of a stream, and the episodes that end among them (see `learners.episodes`)."""
+
+    steps: Steps
+    episodes: Mapping[str, Array]
+
+
+@frozen(kw_only=True, eq=False)
+class Recording:
+    """One trial's steps. Episodes are numbered from 0 and their steps from 0; time runs on from 0 across episodes."""
+
+    seed: int
+    space: Space
+    steps: int
+    blocks: Callable[[], Iterator[Block]]
+    """Starts the stream afresh at each call. No block is empty."""
+    label: str | None = None
+    """The participant, where the source was split by one."""
+
+
+@frozen(kw_only=True, eq=False)
+class Source:
+    """Files, a data frame or a run, read and checked."""
+
+    recordings: tuple[Recording, ...]
+    gamma: float
+    """The γ with which the steps' discounts were computed."""
+    has_probabilities: bool
+    hashes: Mapping[str, str] = field(factory=dict)
+    """The SHA-256 of each file read, by its name as given."""
+    notes: tuple[str, ...] = ()
+    """What the user should know: rows left out and why, states with no logged action, and the like."""
