@@ -1,0 +1,59 @@
+"""The environments that a scenario can name, and how one is built from its keys."""
+
+from collections.abc import Callable
+
+from learners.errors import BadKey
+from learners.keys import Keys, configure, parameters_of, split_kind
+from learners.model import Model
+from learners.space import Space
+from sim.environments.blackjack import blackjack
+from sim.environments.environment import Environment, guarded
+from sim.environments.grid import cliff_walking, grid, gridworld, windy_gridworld
+from sim.environments.mountain_car import MountainCar
+from sim.environments.sampled import Sampled
+from sim.environments.textbook import baird, gambler, maximisation_bias, random_walk, two_doors
+from sim.scenario.library import Library
+
+Kind = Callable[..., Environment | Model]
+"""A class or function whose parameters are its keys. One that reads files takes a `library` first."""
+
+ENVIRONMENTS: dict[str, Kind] = {
+    "grid": grid,
+    "gridworld": gridworld,
+    "cliff-walking": cliff_walking,
+    "windy-gridworld": windy_gridworld,
+    "random-walk": random_walk,
+    "gambler": gambler,
+    "blackjack": blackjack,
+    "two-doors": two_doors,
+    "maximisation-bias": maximisation_bias,
+    "baird": baird,
+    "mountain-car": MountainCar,
+}
+
+
+def build_environment(keys: Keys, library: Library) -> Environment:
+    """Return the environment that an `[environment]` table describes."""
+    built = _build(keys, library)
+    return Sampled(built) if isinstance(built, Model) else built
+
+
+def build_model(keys: Keys, library: Library) -> Model:
+    """Return the model of the environment that an `[environment]` table describes."""
+    built = _build(keys, library)
+    model = built if isinstance(built, Model) else built.model
+    if model is None:
+        raise BadKey("kind", f'"{keys["kind"]}" has no table of outcomes to plan with. Learn it with `tdlab run`.')
+    return model
+
+
+def _build(keys: Keys, library: Library) -> Environment | Model:
+    name, own = split_kind(keys)
+    kind = library.find("environments", name, ENVIRONMENTS)
+    given = [library] if next(iter(parameters_of(kind)), None) == "library" else []
+    built = configure(kind, own, *given, shared=["kind"])
+    if isinstance(built, Model) or name in ENVIRONMENTS:
+        return built
+    if not isinstance(built, Environment) or not isinstance(getattr(built, "space", None), Space):
+        raise BadKey("kind", f'"{name}" must give a Model, or an Environment that sets self.space to a Space.')
+    return guarded(built)
