@@ -1,6 +1,7 @@
 """What any source becomes: recorded streams of validated steps."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal
 
 from attrs import field, frozen
 
@@ -28,6 +29,8 @@ class Recording:
     """Starts the stream afresh at each call. No block is empty."""
     label: str | None = None
     """The participant, where the source was split by one."""
+    episode_ids: Callable[[], Sequence[str]] | None = None
+    """Returns what the file calls each episode, by its number here; None where episodes go by their numbers."""
 
 
 @frozen(kw_only=True, eq=False)
@@ -42,3 +45,9 @@ class Source:
     """The SHA-256 of each file read, by its name as given."""
     notes: tuple[str, ...] = ()
     """What the user should know: rows left out and why, states with no logged action, and the like."""
+    behaviour: Literal["logged", "uniform", "estimated", "file"] | None = None
+    """Where the probabilities came from."""
+    fingerprint: str = ""
+    """A hash of the rows' states, actions and rewards, held out or not, whatever their order and format."""
+    roles: Mapping[str, str] = field(factory=dict)
+    """How each role was read."""
