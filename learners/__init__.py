@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from learners.approximation.features import Features as Features
+    from learners.approximation.nonlinear import Differentiable as Differentiable
     from learners.chance import Random as Random
     from learners.errors import BadInput as BadInput
     from learners.learner import Learner as Learner
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 # Imported on first use, because Numba alone takes as long as `tdlab --help` may.
 _HOMES = {
     "BadInput": "errors",
+    "Differentiable": "approximation.nonlinear",
+    "Features": "approximation.features",
     "Learner": "learner",
     "Memory": "memory",
     "Policy": "policies",

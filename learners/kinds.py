@@ -2,18 +2,42 @@
 
 from collections.abc import Callable
 
+from learners.differential_q import DifferentialQ
+from learners.double_q import DoubleQ
 from learners.errors import BadKey
+from learners.expected_sarsa import expected_sarsa
+from learners.fitted_q import FittedQ
 from learners.keys import configure
 from learners.learner import Learner
+from learners.lstd import LSTD
+from learners.monte_carlo import mc, mc_control
 from learners.policies import Policy
-from learners.q_learning import QLearning
+from learners.q_learning import q_learning
+from learners.sarsa import sarsa
 from learners.setup import COMMON_KEYS, Setup
+from learners.td import td
+from learners.tdc import TDC
+from learners.tree_backup import retrace, tree_backup
 from learners.values import Values
 
 Kind = Callable[..., Learner]
 """A class or function that takes a Setup and then its own keys. Its docstring's first line describes it."""
 
-LEARNERS: dict[str, Kind] = {"q-learning": QLearning}
+LEARNERS: dict[str, Kind] = {
+    "mc": mc,
+    "td": td,
+    "lstd": LSTD,
+    "tdc": TDC,
+    "mc-control": mc_control,
+    "sarsa": sarsa,
+    "expected-sarsa": expected_sarsa,
+    "q-learning": q_learning,
+    "double-q": DoubleQ,
+    "tree-backup": tree_backup,
+    "retrace": retrace,
+    "fitted-q": FittedQ,
+    "differential-q": DifferentialQ,
+}
 
 
 def build(kind: Kind, setup: Setup) -> tuple[Learner, Policy | None]:

@@ -1,6 +1,7 @@
 """The contract of a learner: an observer of a stream that keeps values."""
 
 from learners.machine import compiled
+from learners.policies import Policy
 from learners.setup import Setup
 from learners.step import Step
 
@@ -19,6 +20,10 @@ class Learner:
     """Whether targets use the next state. If not, a step whose next state a log omits arrives as terminated."""
     burst = 0
     """The most updates that one hook makes, if that can be more than 65,536 plus twice the episode's length."""
+    on_policy = False
+    """Whether the values are those of whichever policy acts. On a log, such a learner evaluates the behaviour."""
+    target: Policy | None = None
+    """The policy that the values are about, if that is a fixed one other than the behaviour."""
 
     def __init__(self, setup: Setup) -> None:
         self.values = setup.action_values()
@@ -34,3 +39,7 @@ class Learner:
 
     def finish(self) -> None:
         """Follows the whole stream, and always runs as Python. Batch methods solve here."""
+
+    def notes(self) -> list[str]:
+        """Return sentences that the user should read beside the results. This always runs as Python."""
+        return self.values.notes()

@@ -45,7 +45,7 @@ class Harmonic(Falling):
         self, start: Positive = 1, scale: Positive = 1, power: Positive = 1, end: NonNegative = 0, by: Clock = "visits"
     ) -> None:
         super().__init__(start, end, by)
-        self.scale, self.power = float(scale), float(power)
+        self.scale, self.power, self.is_exact = float(scale), float(power), power == 1
 
     def at(self, visits: int, situation: Situation) -> float:
         share = self.scale / (self.scale + self.elapsed(visits, situation))
@@ -67,6 +67,8 @@ class Linear(Falling):
 @compiled
 class Exponential(Falling):
     """start·rate^t, down to `end`."""
+
+    is_exact = False
 
     def __init__(self, start: Positive, rate: Fraction, end: NonNegative = 0, by: Clock = "episodes") -> None:
         super().__init__(start, end, by)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from attrs import define, field
 
+from learners.approximation.kinds import approximate_values
 from learners.arrays import Floats
 from learners.chance import Random, generator
 from learners.errors import BadKey, under
@@ -13,12 +14,17 @@ from learners.keys import Keys, configure, conform, split_kind
 from learners.ledger import Ledger
 from learners.policies import EpsilonGreedy, Policy, TablePolicy, Uniform, greedy
 from learners.schedules import schedule
+from learners.softmax import Softmax
 from learners.space import Space
-from learners.values import Table, Values
+from learners.weights import MAX_CELLS, Table, Values
 
 COMMON_KEYS = ("alpha", "initial", "features", "policy", "epsilon")
-POLICIES: dict[str, Callable[..., Policy]] = {"epsilon-greedy": EpsilonGreedy, "greedy": greedy, "uniform": Uniform}
-MAX_CELLS = 200_000_000
+POLICIES: dict[str, Callable[..., Policy]] = {
+    "epsilon-greedy": EpsilonGreedy,
+    "greedy": greedy,
+    "uniform": Uniform,
+    "softmax": Softmax,
+}
 
 
 class Library(Protocol):
@@ -65,12 +71,14 @@ class Setup:
         return self._values(per_action=False)
 
     def _values(self, per_action: bool) -> Values:
-        alpha = schedule("alpha", self.key("alpha", 0.1))
-        initial = conform("initial", self.key("initial", 0.0), float)
+        if (cells := self.space.states * len(self.space.actions)) > MAX_CELLS:
+            raise BadKey("", f"{cells:,} states × actions are past the limit of {MAX_CELLS:,}. Make states vectors.")
+        if "features" in self.keys:
+            return approximate_values(self, per_action)
         if self.space.dimension:
             raise BadKey("features", 'states here are vectors, which no table can hold. Set it, say to "tiles".')
-        if (cells := self.space.states * len(self.space.actions)) > MAX_CELLS:
-            raise BadKey("features", f"a table of {cells:,} values is past the limit of {MAX_CELLS:,}. Use features.")
+        alpha = schedule("alpha", self.key("alpha", 0.1))
+        initial = conform("initial", self.key("initial", 0.0), float)
         return Table(self.space, per_action, alpha, self.ledger, initial)
 
     def own_policy(self, values: Values, default: Keys | str | None = None) -> Policy:

@@ -1,0 +1,43 @@
+"""How far a rule looks before it trusts its own estimate: one step, n steps, or a blend of all by λ."""
+
+from typing import Literal
+
+from learners.corrections import OffPolicy, refuse
+from learners.errors import BadKey
+from learners.horizons.backward import BackwardView, TrueOnline
+from learners.horizons.forward import LambdaReturn, NStep
+from learners.horizons.traces import ReplacingTraces, Traces
+from learners.learner import Learner
+from learners.rule import Rule
+from learners.setup import Setup
+
+View = Literal["backward", "forward"] | None
+Trace = Literal["accumulating", "replacing", "true-online"] | None
+
+
+def horizon(rule: Rule, setup: Setup, n: int | None, lambda_: float | None, view: View, trace: Trace) -> Learner:
+    """Return the learner that applies a rule over the horizon that these keys describe."""
+    if lambda_ is None and n is None and rule.backs_up_tree:
+        lambda_ = 1.0
+    if lambda_ is None:
+        refuse({"view": view, "trace": trace}, "this applies only with `lambda`. Set that, or remove this.")
+        if n is None or n == 1:
+            return rule
+        return LambdaReturn(rule, setup, 1.0, n) if rule.backs_up_tree else NStep(rule, setup, n)
+    refuse({"n": n}, "`n` and `lambda` are two ways to say how far to look ahead. Keep one.")
+    if view == "forward":
+        refuse({"trace": trace}, 'the forward view keeps no traces. Remove it, or set view = "backward".')
+        return LambdaReturn(rule, setup, lambda_)
+    return _backward(rule, lambda_, trace)
+
+
+def _backward(rule: Rule, lambda_: float, trace: Trace) -> Learner:
+    if trace == "true-online":
+        if isinstance(rule.correction, OffPolicy):
+            raise BadKey("trace", 'true-online traces make no correction for a `target`. Use "accumulating".')
+        if not rule.values.is_linear:
+            raise BadKey("trace", 'true-online traces hold for tables and linear features only. Use "accumulating".')
+        return TrueOnline(rule, lambda_, Traces(rule.values))
+    if trace == "replacing" and not rule.values.is_binary:
+        raise BadKey("trace", 'replacing traces need features that are 0 or 1, as tiles are. Use "accumulating".')
+    return BackwardView(rule, lambda_, (ReplacingTraces if trace == "replacing" else Traces)(rule.values))
