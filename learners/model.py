@@ -83,7 +83,8 @@ class Model:
         pair = state * len(space.actions) + action
         totals = check.totals(pair, probability)
         legal = (totals > 0).reshape(space.states, -1)
-        check.dead_ends(next_state, (probability > 0) & ~terminated, legal.any(axis=1))
+        can_act = np.asarray(legal.any(axis=1))
+        check.dead_ends(next_state, (probability > 0) & ~terminated, can_act)
         kept = np.flatnonzero(probability)
         kept = kept[np.argsort(pair[kept], kind="stable")]
         pair = pair[kept]
@@ -94,7 +95,7 @@ class Model:
             probability=read_only(probability[kept] / totals[pair]),
             reward=read_only(reward[kept]),
             terminated=read_only(terminated[kept]),
-            start=read_only(_start_chances(start, space, legal.any(axis=1))),
+            start=read_only(_start_chances(start, space, can_act)),
             max_steps=max_steps,
         )
 

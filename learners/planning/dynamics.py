@@ -11,6 +11,9 @@ from learners.model import Model
 from learners.planning import loops
 from learners.space import read_only
 
+_WORTH_UNROLLING = 50_000
+"""The states from which loops compiled for one width repay their compiling."""
+
 
 class Sweep(NamedTuple):
     """The values after a sweep, each state's best choice, and the least and greatest change."""
@@ -53,7 +56,7 @@ class Dynamics:
     def of(cls, model: Model, gamma: float) -> Self:
         """Return the dynamics whose choices are the model's pairs that `choosable` marks."""
         offsets, (states, actions) = model.offsets, model.shape
-        first_choice = np.arange(0, states * actions + 1, actions)
+        first_choice: Integers = np.arange(0, states * actions + 1, actions)
         if not model.legal().all():
             pairs = choosable(model)
             offsets, first_choice = offsets[np.append(pairs, True)], starts_of(pairs.sum(axis=1))
@@ -80,11 +83,17 @@ class Dynamics:
     def states(self) -> int:
         return len(self.first_choice) - 1
 
+    @property
+    def is_even(self) -> bool:
+        """Whether every choice has as many rows as the widest."""
+        return len(self.chance) == len(self.reward) * self.widest
+
     @cached_property
     def rows(self) -> loops.Rows:
         # Read-only throughout, since each mix of writable and read-only arrays would be compiled anew.
         arrays = (self.first_row, self.next_state, self.chance, self.reward)
-        return *(read_only(array.view()) for array in arrays), self.gamma  # type: ignore[return-value]
+        ruler = (0,) * self.widest if self.is_even and self.states >= _WORTH_UNROLLING and self.widest <= 8 else ()
+        return *(read_only(array.view()) for array in arrays), self.gamma, ruler  # type: ignore[return-value]
 
     @cached_property
     def owner(self) -> Integers:
@@ -122,9 +131,9 @@ class Dynamics:
         loops.weigh_choices(self.rows, values, worth)
         return worth
 
-    def sweep(self, values: Floats, in_place: bool = False) -> Sweep:
-        """Apply the optimality operator. In place, each state sees the new values of those before it."""
-        out, chosen = values if in_place else np.empty(self.states), np.empty(self.states, np.int64)
+    def sweep(self, values: Floats) -> Sweep:
+        """Apply the optimality operator."""
+        out, chosen = np.empty(self.states), np.empty(self.states, np.int64)
         return Sweep(out, chosen, *loops.sweep_best(self.first_choice, self.rows, values, out, chosen))
 
     def follow(self, values: Floats, sweeps: int, in_place: bool = False) -> tuple[Floats, Floats]:
@@ -138,7 +147,7 @@ class Dynamics:
         room = min(len(self.chance), len(choices) * self.widest)
         first_row, reward = np.zeros(len(choices) + 1, np.int64), np.empty(len(choices))
         next_state, chance = np.empty(room, np.uint32), np.empty(room)
-        loops.copy_choices(self.rows, choices, (first_row, next_state, chance, reward, self.gamma))
+        loops.copy_choices(self.rows, choices, first_row, next_state, chance, reward)
         return evolve(
             self,
             first_choice=np.arange(len(choices) + 1) if counts is None else starts_of(counts),

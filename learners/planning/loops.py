@@ -4,23 +4,58 @@ import math
 import sys
 
 from learners.arrays import Flags, Floats, Integers
-from learners.machine import compiled, kernel, unsigned
+from learners.machine import compiled, kernel, unsigned, whole
 
 EPSILON = sys.float_info.epsilon
-Rows = tuple[Integers, Integers, Floats, Floats, float]
-"""Each choice's first row; each row's next state and chance; each choice's reward; γ."""
+Rows = tuple[Integers, Integers, Floats, Floats, float, tuple[int, ...]]
+"""Each choice's first row; each row's next state and chance; each choice's reward; γ; and a ruler.
+
+The ruler is empty, or as long as every choice is wide. A tuple's length is compiled in, so that unrolls the loops.
+"""
+
+
+@compiled
+def _extent(rows: Rows, choice: int) -> tuple[int, int]:
+    """Return a choice's first row, and how many it has."""
+    first_row, width = rows[0], len(rows[5])
+    if width:
+        return whole(choice) * width, width
+    first = first_row[unsigned(choice)]
+    return first, first_row[unsigned(choice + 1)] - first
 
 
 @compiled
 def _worth(rows: Rows, choice: int, values: Floats) -> float:
     """r + γ·Σ p·V(s′)"""
-    first_row, next_state, chance, reward, gamma = rows
-    onward = 0.0
-    row, end = unsigned(first_row[unsigned(choice)]), unsigned(first_row[unsigned(choice + 1)])
-    while row < end:
-        onward += chance[row] * values[next_state[row]]
-        row += unsigned(1)
+    _, next_state, chance, reward, gamma, _ = rows
+    first, width = _extent(rows, choice)
+    onward, row = 0.0, 0
+    while row < width:
+        onward += chance[unsigned(first + row)] * values[next_state[unsigned(first + row)]]
+        row += 1
     return reward[unsigned(choice)] + gamma * onward
+
+
+@compiled
+def _best(first_choice: Integers, rows: Rows, state: int, values: Floats) -> tuple[int, float, float]:
+    """Return a state's best choice, its worth, and the worth of the runner-up."""
+    best_choice, best, second = first_choice[state], -math.inf, -math.inf
+    for choice in range(first_choice[state], first_choice[state + 1]):
+        worth = _worth(rows, choice, values)
+        best_choice = choice if worth > best else best_choice
+        best, second = max(best, worth), max(second, min(best, worth))
+    return best_choice, best, second
+
+
+@compiled
+def _copy(rows: Rows, choice: int, next_state: Integers, chance: Floats, place: int) -> int:
+    """Copy a choice's rows to a place, and return the place after them."""
+    row, width = _extent(rows, choice)
+    end = row + width
+    while row < end:
+        next_state[unsigned(place)], chance[unsigned(place)] = rows[1][unsigned(row)], rows[2][unsigned(row)]
+        row, place = row + 1, place + 1
+    return place
 
 
 @kernel
@@ -30,14 +65,38 @@ def sweep_best(
     """Give each state the worth of its best choice, and return the least and the greatest change."""
     low, high = math.inf, -math.inf
     for state in range(len(out)):
-        best, best_choice = -math.inf, first_choice[state]
-        for choice in range(first_choice[state], first_choice[state + 1]):
-            worth = _worth(rows, choice, values)
-            best_choice = choice if worth > best else best_choice
-            best = max(best, worth)
-        change = best - values[state]
-        low, high = min(low, change), max(high, change)
-        out[state], chosen[state] = best, best_choice
+        chosen[state], out[state], _ = _best(first_choice, rows, state, values)
+        low, high = min(low, out[state] - values[state]), max(high, out[state] - values[state])
+    return low, high
+
+
+@kernel
+def improve(
+    first_choice: Integers,
+    rows: Rows,
+    chain: Rows,
+    values: Floats,
+    out: Floats,
+    chosen: Integers,
+    lead: Floats,
+    drift: float,
+) -> tuple[float, float]:
+    """As `sweep_best`, but keep the chosen rows in `chain`, and keep to any choice whose lead outlasts the drift."""
+    low, high = math.inf, -math.inf
+    for state in range(len(out)):
+        if lead[state] > drift:
+            best = _worth(chain, state, values)
+            lead[state] -= drift
+        else:
+            choice, best, second = _best(first_choice, rows, state, values)
+            lead[state] = best - second
+            if choice != chosen[state]:
+                chosen[state], chain[3][state] = choice, rows[3][unsigned(choice)]
+                first, room = _extent(chain, state)
+                for row in range(_copy(rows, choice, chain[1], chain[2], first), first + room):
+                    chain[1][row], chain[2][row] = state, 0.0
+        low, high = min(low, best - values[state]), max(high, best - values[state])
+        out[state] = best
     return low, high
 
 
@@ -79,16 +138,12 @@ def average_rewards(first_row: Integers, chance: Floats, reward: Floats, out: Fl
 
 
 @kernel
-def copy_choices(rows: Rows, choices: Integers, out: Rows) -> None:
-    first_row, next_state, chance, reward, _ = rows
-    copied = unsigned(0)
+def copy_choices(
+    rows: Rows, choices: Integers, first_row: Integers, next_state: Integers, chance: Floats, reward: Floats
+) -> None:
     for place in range(len(choices)):
-        choice = unsigned(choices[place])
-        row, end = unsigned(first_row[choice]), unsigned(first_row[choice + unsigned(1)])
-        while row < end:
-            out[1][copied], out[2][copied] = next_state[row], chance[row]
-            row, copied = row + unsigned(1), copied + unsigned(1)
-        out[0][place + 1], out[3][place] = copied, reward[choice]
+        first_row[place + 1] = _copy(rows, choices[place], next_state, chance, first_row[place])
+        reward[place] = rows[3][unsigned(choices[place])]
 
 
 @kernel

@@ -10,6 +10,7 @@ from learners.arrays import Floats
 from learners.errors import Failure
 from learners.planning import graph
 from learners.planning.dynamics import Dynamics, Sweep
+from learners.planning.improving import Improver
 from learners.planning.linear import DENSE_STATES, ChainSolver
 from learners.planning.reduction import Endless
 
@@ -35,8 +36,7 @@ class Tally:
                 ' and are not within the tolerance. Raise max_sweeps, or use the method "auto".'
             )
 
-    def sweep(self, dynamics: Dynamics, values: Floats, in_place: bool = False) -> Sweep:
-        sweep = dynamics.sweep(values, in_place)
+    def count(self, sweep: Sweep) -> Sweep:
         self.add([sweep.residual])
         return sweep
 
@@ -44,17 +44,21 @@ class Tally:
 def value_iteration(dynamics: Dynamics, values: Floats, tally: Tally) -> Iterator[Sweep]:
     """V ← T V (Bellman, 1957). With one choice a state, this is iterative policy evaluation."""
     while True:
-        yield (sweep := tally.sweep(dynamics, values))
+        yield (sweep := tally.count(dynamics.sweep(values)))
         values = sweep.values
 
 
 def modified_policy_iteration(
-    dynamics: Dynamics, values: Floats, tally: Tally, evaluations: int, in_place: bool = False
+    dynamics: Dynamics, values: Floats, tally: Tally, evaluations: Iterable[int], in_place: bool = False
 ) -> Iterator[Sweep]:
-    """Improve the policy, then evaluate it by a few sweeps only (Puterman and Shin, 1978)."""
-    while True:
-        yield (sweep := tally.sweep(dynamics, values, in_place))
-        values, residuals = dynamics.keeping(sweep.chosen).follow(sweep.values, evaluations, in_place)
+    """Improve the policy, then evaluate it by a few sweeps only (Puterman and Shin, 1978).
+
+    In place, each state sees the new values of those before it.
+    """
+    improver = Improver(dynamics, in_place)
+    for count in evaluations:
+        yield (sweep := tally.count(improver.sweep(values)))
+        values, residuals = improver.chain.follow(sweep.values, count, in_place)
         tally.add(residuals.tolist())
 
 
@@ -69,7 +73,7 @@ def policy_iteration(dynamics: Dynamics, values: Floats, tally: Tally) -> Iterat
         if dynamics.gamma == 1 and (stuck := graph.never_ending(chain)).any():
             raise Endless(int(chain.owner[graph.circuits(chain, stuck)[0].argmax()]))
         values = solver.values(chain, values)
-        sweep = tally.sweep(dynamics, values)
+        sweep = tally.count(dynamics.sweep(values))
         # A choice gives way only to one that is better by more than rounding, or ties would take turns for ever.
         better = sweep.values > chain.worth(values) + dynamics.rounding(values)
         if not better.any() or (previous is not None and (values - previous).sum() <= 0):
@@ -90,7 +94,9 @@ def fastest(dynamics: Dynamics, values: Floats, tally: Tally, in_place: bool) ->
                 yield sweep
                 return
     else:
-        for sweep in islice(modified_policy_iteration(dynamics, values, tally, 6, in_place), _PATIENCE):
+        # The first policies are soon replaced, so they get the fewest sweeps.
+        evaluations = (min(1 + improvement, 12) for improvement in range(1, _PATIENCE + 1))
+        for sweep in modified_policy_iteration(dynamics, values, tally, evaluations, in_place):
             values = sweep.values
             yield sweep
     yield from policy_iteration(dynamics, values, tally)

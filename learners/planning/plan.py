@@ -16,7 +16,7 @@ from learners.planning.methods import MOST_SWEEPS, Tally
 from learners.planning.operators import action_values, dynamics_of, policy_shares, state_values
 from learners.planning.reduction import Endless, trap
 from learners.planning.returns import expected, never_ends
-from learners.planning.solver import EVALUATIONS, TOLERANCE, Method, Solver
+from learners.planning.solver import EVALUATIONS, OPTIMAL_ONLY, TOLERANCE, Method, Solver
 from learners.space import read_only
 
 
@@ -101,7 +101,7 @@ def _checked_method(method: Method, policy: ArrayLike | None) -> Method:
     conform("method", method, Method)
     if method == "policy-evaluation" and policy is None:
         raise BadKey("policy", 'policy evaluation needs a policy. Give one, such as "uniform".')
-    if method in ("value-iteration", "modified-policy-iteration") and policy is not None:
+    if method in OPTIMAL_ONLY and policy is not None:
         raise BadKey("policy", f'{method} would ignore it. Remove it, or use the method "policy-evaluation".')
     return method
 

@@ -1,6 +1,7 @@
 """From dynamics to bounded values, by a named method."""
 
 from collections import deque
+from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,8 @@ from learners.planning.methods import Tally
 from learners.planning.reduction import gaining_circuits, nearest_first, well_posed
 
 Method = Literal["auto", "value-iteration", "policy-iteration", "modified-policy-iteration", "policy-evaluation"]
+OPTIMAL_ONLY = ("value-iteration", "modified-policy-iteration")
+"""The methods that have no use for a policy."""
 TOLERANCE = 1e-6
 EVALUATIONS = 20
 
@@ -46,7 +49,7 @@ class Solver:
         if self.method == "policy-iteration":
             sweeps = methods.policy_iteration(dynamics, values, self.tally)
         elif self.method == "modified-policy-iteration":
-            sweeps = methods.modified_policy_iteration(dynamics, values, self.tally, self.evaluations)
+            sweeps = methods.modified_policy_iteration(dynamics, values, self.tally, repeat(self.evaluations))
         elif self.method != "auto":
             sweeps = methods.value_iteration(dynamics, values, self.tally)
         elif dynamics.states > DENSE_STATES:

@@ -11,6 +11,7 @@ from sim.environments.environment import Environment, guarded
 from sim.environments.grid import cliff_walking, grid, gridworld, windy_gridworld
 from sim.environments.mountain_car import MountainCar
 from sim.environments.sampled import Sampled
+from sim.environments.table import table
 from sim.environments.textbook import baird, gambler, maximisation_bias, random_walk, two_doors
 from sim.scenario.library import Library
 
@@ -18,6 +19,7 @@ Kind = Callable[..., Environment | Model]
 """A class or function whose parameters are its keys. One that reads files takes a `library` first."""
 
 ENVIRONMENTS: dict[str, Kind] = {
+    "table": table,
     "grid": grid,
     "gridworld": gridworld,
     "cliff-walking": cliff_walking,

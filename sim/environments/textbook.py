@@ -50,7 +50,7 @@ def gambler(
     capital, action = np.nonzero(stakes <= np.minimum(capitals, goal - capitals)[:, None])
     after = capital + np.outer([1, -1], stakes[action])
     outcomes = Outcomes(capital, action, after, [[heads], [1 - heads]], after == goal, (after == goal) | (after == 0))
-    space = Space(actions=tuple(map(str, stakes)), states=goal + 1)
+    space = Space(actions=numbered(len(stakes) + 1)[1:], states=goal + 1)
     return Model.from_outcomes(space, outcomes, goal // 2 if start is None else start)
 
 
