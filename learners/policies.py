@@ -39,6 +39,15 @@ def count_tied(row: Floats, among: Legal, top: float) -> int:
 
 
 @compiled
+def first_best(row: Floats, among: Legal, top: float) -> int:
+    # An open loop stays a branch, which the processor predicts; a counted one becomes arithmetic that it waits for.
+    action = 0
+    while masked(among, action, row[unsigned(action)]) < top:
+        action += 1
+    return action
+
+
+@compiled
 def nth_tied(row: Floats, among: Legal, top: float, nth: int) -> int:
     for action in range(len(row) - 1):
         if masked(among, action, row[action]) == top:
@@ -130,11 +139,11 @@ class EpsilonGreedy(Policy):
         legal, tied = count_legal(situation.legal, len(row)), count_tied(row, among, top)
         # One draw serves twice: where it falls within its side of ε is as uniform as the draw itself.
         if draw < epsilon:
-            action = nth_legal(situation.legal, len(row), min(whole(draw / epsilon * legal), legal - 1))
+            action = nth_legal(situation.legal, len(row), min(whole(draw * (legal / epsilon)), legal - 1))
         elif tied > 1:
             action = nth_tied(row, among, top, min(whole((draw - epsilon) / (1.0 - epsilon) * tied), tied - 1))
         else:
-            action = nth_tied(row, among, top, 0)
+            action = first_best(row, among, top)
         return action, epsilon_greedy(epsilon, legal, masked(among, action, row[unsigned(action)]) == top, tied)
 
 

@@ -16,7 +16,7 @@ _UNROLLED = 12
 def highest(row: Floats, legal: Legal) -> float:
     """Return the highest value among the legal actions."""
     top = masked(legal, 0, row[0])
-    for action in range(1, len(row)):
+    for action in range(len(row)):
         value = masked(legal, action, row[action])
         top = value if value > top else top
     return top

@@ -5,7 +5,7 @@ other parts can be read by its compiled methods. `bind` turns a function of part
 """
 
 from learners.machine.kernels import bind, kernel, on_compile
-from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled
+from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled, parts_of
 from learners.machine.primitives import as_tuple, unsigned, whole, window
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "is_compiled",
     "kernel",
     "on_compile",
+    "parts_of",
     "unsigned",
     "whole",
     "window",

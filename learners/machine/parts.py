@@ -69,7 +69,15 @@ def is_part(value: object) -> bool:
 
 def is_compiled(part: object) -> bool:
     """Tell whether the part and all parts inside it are marked. The mark is not inherited."""
-    return _MARK in vars(type(part)) and all(is_compiled(v) for v in vars(part).values() if is_part(v))
+    return all(_MARK in vars(type(inner)) for inner in parts_of(part))
+
+
+def parts_of(part: object) -> Iterator[object]:
+    """Yield the part and every part inside it."""
+    yield part
+    for value in vars(part).values():
+        if is_part(value):
+            yield from parts_of(value)
 
 
 def _holders(

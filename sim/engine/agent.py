@@ -15,6 +15,7 @@ from learners.steps import Steps, state_array, state_column
 from sim.environments.environment import Environment, Outcome
 
 BETWEEN_EPISODES = -1
+_FIRST_COUNTS = np.array([0, BETWEEN_EPISODES, 0, UNDRAWN], np.int64)
 
 
 class Cursor(NamedTuple):
@@ -85,8 +86,13 @@ class Agent:
         self.tape, self.episodes, self.sets = tape, episodes, legal_sets(space)
         self.gamma, self.max_steps, self.lane = float(gamma), max_steps, lane
         self.state = state_column(state_array(space, 1))
-        self.counts = np.array([0, BETWEEN_EPISODES, 0, UNDRAWN], np.int64)
-        self.amounts = np.zeros(3)
+        self.counts, self.amounts = _FIRST_COUNTS.copy(), np.zeros(3)
+
+    def rewind(self) -> None:
+        self.counts[:], self.amounts[:] = _FIRST_COUNTS, 0.0
+
+    def step_number(self) -> int:
+        return int(self.counts[1])
 
     def load(self) -> Cursor:
         counts, amounts = self.counts, self.amounts
@@ -151,8 +157,8 @@ class Agent:
 
 def run_stretch(
     agent: Agent, environment: Environment, random: Random, most_steps: int, last_episode: int, horizon: float
-) -> tuple[int, int, int, float]:
-    """Take steps up to the first limit. Return how many, and the episode, step number and time reached."""
+) -> tuple[int, int, float]:
+    """Take steps up to the first limit. Return how many, and the step number and time reached."""
     at, taken = agent.load(), 0
     ledger = agent.learner.values.ledger
     while taken < most_steps and at.time < horizon:
@@ -168,4 +174,4 @@ def run_stretch(
         if ledger.diverged or ledger.is_full():
             break
     agent.save(at)
-    return taken, at.episode, at.number, at.time
+    return taken, at.number, at.time

@@ -48,6 +48,8 @@ class Sampled(Environment):
         self.legal_in: Array = read_only(np.array(() if legal_in is None else legal_in, np.uint32))
 
     def reset(self, random: Random) -> int:
+        if len(self.starts) == 1:
+            return whole(self.starts[0])
         return whole(self.starts[unsigned(_pick(self.start_totals, 0, len(self.starts) - 1, random.uniform()))])
 
     def step(self, state: int, action: int, random: Random) -> Outcome:

@@ -15,6 +15,8 @@ from learners.errors import BadInput, BadKey, suggestion
 from learners.keys import choose
 from learners.space import Space
 
+PYTHON = "python:"
+
 
 class UntrustedCode(BadInput):
     """A log names code, and the user has not agreed to run it."""
@@ -28,6 +30,8 @@ class Library:
     copies: Mapping[str, Path] | None = None
     """For a scenario read from a log or sent to another machine: the only files there are, by name."""
     trusts_code: bool = True
+    objects: dict[str, Any] = field(factory=dict)
+    """Classes, models and data frames given in Python, by the names that stand for them in the scenario."""
     used: dict[str, Path] = field(factory=dict, init=False)
     code: dict[str, str] = field(factory=dict, init=False)
     """The SHA-256 of each plug-in's source, by the name that the scenario gives it."""
@@ -48,6 +52,18 @@ class Library:
         self.used[name] = path
         return path
 
+    def keep(self, thing: Any) -> str:
+        """Return a name for a Python object. A log can hold only the name."""
+        name = stem = PYTHON + getattr(thing, "__name__", type(thing).__name__)
+        while self.objects.setdefault(name, thing) is not thing:
+            name = f"{stem}#{len(self.objects)}"
+        return name
+
+    def kept(self, name: str) -> Any:
+        if name not in self.objects:
+            raise UntrustedCode(f'this run used "{name}", an object given in Python. Hand it over in Python again.')
+        return self.objects[name]
+
     def require_trust(self, name: str) -> None:
         if not self.trusts_code:
             raise UntrustedCode(f'this run names the code "{name}". Read it, and add --trust-code to let it run.')
@@ -55,6 +71,9 @@ class Library:
     def find(self, role: str, kind: object, built_in: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
         if isinstance(kind, str) and kind in built_in:
             return built_in[kind]
+        if isinstance(kind, str) and kind.startswith(PYTHON):
+            thing = self.kept(kind)
+            return thing if callable(thing) else lambda: thing
         if isinstance(kind, str) and kind.rpartition(":")[0].endswith(".py"):
             return self.load(kind, "kind")
         installed = {entry.name: entry for entry in metadata.entry_points(group=f"tdlab.{role}")}
@@ -67,6 +86,8 @@ class Library:
 
     def load(self, reference: str, key: str) -> Any:
         """Return the object that "file.py:name" refers to."""
+        if reference.startswith(PYTHON):
+            return self.kept(reference)
         self.require_trust(reference)
         file, _, name = reference.rpartition(":")
         if not file:
@@ -80,7 +101,7 @@ class Library:
         return getattr(module, name)
 
     def policy_table(self, name: str, space: Space) -> Floats | None:
-        if not Path(name).suffix or ".py:" in name:
+        if not Path(name).suffix or ".py:" in name or name.startswith(PYTHON):
             return None
         from sim.tables.policy_file import read_policy
 

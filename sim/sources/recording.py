@@ -1,11 +1,13 @@
 """What any source becomes: recorded streams of validated steps."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
 from attrs import field, frozen
 
-from learners.arrays import Array
+from learners.arrays import Array, Integers
 from learners.space import Space
 from learners.steps import Steps
 
@@ -16,6 +18,17 @@ class Block:
 
     steps: Steps
     episodes: Mapping[str, Array]
+
+    @cached_property
+    def longest(self) -> int:
+        """The most steps that any episode has had by the end of this block."""
+        return int(self.steps.step.max()) + 1
+
+    @cached_property
+    def starts(self) -> Integers:
+        """How many episodes start in each discrete state, up to the highest in which any does."""
+        states = self.steps.state.data
+        return np.bincount(states[self.steps.step == 0] if states.ndim == 1 else np.zeros(0, int))
 
 
 @frozen(kw_only=True, eq=False)

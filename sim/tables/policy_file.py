@@ -93,7 +93,12 @@ def read_policy(path: str | PathLike[str], space: Space) -> Floats:
 
     Where states are vectors there is one row, that of the state `*`.
     """
-    listed = read_listed_policy(path)
+    return fitted(read_listed_policy(path), space)
+
+
+def fitted(listed: ListedPolicy, space: Space) -> Floats:
+    """As `read_policy`, for a policy that has been read."""
+    path = listed.name
     states = [ANY_STATE] if space.dimension else space.state_labels()
     rows = listed.rows_for(states)
     if np.isnan(rows).all():

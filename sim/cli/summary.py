@@ -1,0 +1,122 @@
+"""What `run` and `replay` print when they end."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import asdict
+
+from learners.recommendation import greedy_table
+from sim.cli.output import number, table
+from sim.environments.grid_drawing import draw, greedy_path
+from sim.journal.records import RECENT
+from sim.runs.findings import findings
+from sim.runs.results import Result
+from sim.runs.run import Run
+
+_SHOWN_ROWS = 60
+_SHOWN_PATHS = 4
+_LARGEST_DRAWN = 2_500
+
+
+def as_document(run: Run) -> dict[str, Any]:
+    results = [
+        asdict(result, filter=lambda field, _: field.name not in ("streams", "model")) | {"trials": len(result.streams)}
+        for result in run.results
+    ]
+    found = [asdict(finding) for finding in findings(run)]
+    return {
+        "out": run.out,
+        "digest": run.digest,
+        "steps": run.step_count,
+        "results": results,
+        "findings": found,
+        "problems": run.problems,
+    }
+
+
+def as_text(run: Run) -> str:
+    folder = shlex.quote(str(run.out))
+    episodes = sum(stream.episodes for stream in run.streams)
+    size = f"{_counted(run.log.header.trials, 'trial')}, {_counted(episodes, 'episode')}, {_counted(run.step_count, 'step')}"
+    is_replay = run.scenario.settings.source is not None
+    parts = [
+        "\n".join(filter(None, (run.scenario.title, f"{run.scenario.name}: {size}"))),
+        *(_replay(run) if is_replay else [_results(run)]),
+        *_paths(run),
+        f"Log     {run.out}\nDigest  {run.digest}\nCheck   tdlab audit {folder}\nLook    tdlab report {folder}",
+    ]
+    return "\n\n".join(parts)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _results(run: Run) -> str:
+    results, shown = run.results, run.results[:_SHOWN_ROWS]
+    recent = min(RECENT, max(stream.episodes for stream in run.streams))
+    columns: dict[str, list[Any]] = {"": [result.name for result in shown]}
+    columns |= {key: [str(result.swept[key]) for result in shown] for key in run.scenario.sweep}
+    columns[f"return (last {_counted(recent, 'episode')})"] = [result.recent_return for result in shown]
+    for key in dict.fromkeys(key for result in shown for key in result.measures):
+        columns[key.replace("_", " ")] = [result.measures.get(key) for result in shown]
+    columns["RMS error"] = [result.error for result in shown]
+    columns["greedy value"] = [result.greedy_value for result in shown]
+    columns["diverged"] = [result.diverged or None for result in shown]
+    columns["failed"] = [result.failed or None for result in shown]
+    columns = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
+    lines = [table(list(columns), zip(*columns.values(), strict=True))]
+    if len(results) > len(shown):
+        lines.append(f"... and {len(results) - len(shown):,} more rows, which --json and the report give.")
+    return "\n".join([*lines, "", *_legend(run, results)]).rstrip()
+
+
+def _legend(run: Run, results: list[Result]) -> Iterator[str]:
+    if run.scenario.settings.seeds > 1:
+        yield "± gives the 95% interval over seeds."
+    if any(result.diverged or result.failed for result in results):
+        yield "Means are over the trials that finished; the rest are counted beside them."
+    against = {"optimal": "the optimal values", "policy": "the true values of the policy predicted"}
+    if kinds := dict.fromkeys(against[result.error_against] for result in results if result.error_against):
+        yield f"RMS error is against {', or '.join(kinds)}, with no time limit."
+    if limits := {result.time_limit for result in results if result.time_limit}:
+        limit = f"the limit of {limits.pop():,} steps" if len(limits) == 1 else "the time limit"
+        yield f"Greedy value is the greedy policy's exact value from the start, counting {limit}."
+
+
+def _paths(run: Run) -> Iterator[str]:
+    drawn = [result for result in run.results if result.model is not None and result.model.space.picture]
+    for result in drawn if len(drawn) <= _SHOWN_PATHS else ():
+        model, name = result.model, result.name
+        streams = [stream for stream in result.streams if name in stream.learners and stream.learners[name].per_action]
+        if model is None or not streams or model.space.states > _LARGEST_DRAWN:
+            continue
+        paths = Counter(greedy_path(model, greedy_table(run.final(stream, name), model.space)) for stream in streams)
+        loops = sum(count for path, count in paths.items() if path.loops)
+        path = max(paths, key=lambda path: (not path.loops, paths[path]))
+        length = "it loops" if path.loops else _counted(len(path.actions), "step")
+        swept = "".join(f", {key} = {value}" for key, value in result.swept.items())
+        heading = f"{name}{swept}: the most common greedy path, {length}, in {paths[path]} of {_counted(len(streams), 'seed')}"
+        yield f"{heading}; {loops} loop{'s' if loops == 1 else ''}\n{draw(model.space, path)}"
+
+
+def _replay(run: Run) -> Iterator[str]:
+    settings, stream = run.scenario.settings, run.streams[0]
+    returns = [each.mean_return for each in run.streams if each.mean_return is not None]
+    mean = f"; the logged episodes' mean return is {number(sum(returns) / len(returns))}" if returns else ""
+    yield f"gamma = {number(stream.gamma)}, passes = {settings.passes}{mean}"
+    found = findings(run)
+    rows = [(f.name, f.settings, f.start_value, f.start_action, f.states, f.disagreements) for f in found[:_SHOWN_ROWS]]
+    yield table(["", "settings", "start value", "best first action", "states", "disagrees in"], rows)
+    if remarks := dict.fromkeys(f"{finding.name} {finding.remark}" for finding in found if finding.remark):
+        yield "\n".join(remarks)
+    for finding in found[:_SHOWN_PATHS]:
+        if finding.examples:
+            header = ["state", "mostly chosen", "share", "recommended", "share", "updates"]
+            rows = [
+                (e.state, e.usual, f"{e.usual_share:.0%}", e.recommended, f"{e.recommended_share:.0%}", e.visits)
+                for e in finding.examples
+            ]
+            yield f"Where {finding.name} disagrees with the log, most visited first:\n{table(header, rows)}"

@@ -1,0 +1,58 @@
+"""The true values that a learner is after, where the environment has a model."""
+
+import math
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from attrs import frozen
+
+from learners.arrays import Floats, Integers
+from learners.errors import BadInput, Failure
+from learners.model import Model
+from learners.planning import Plan, live_states, plan
+from learners.policies import Policy, TablePolicy, Uniform
+from sim.engine.pupil import Pupil
+
+
+@frozen(eq=False)
+class Truth:
+    of: Literal["optimal", "policy"]
+    cells: Integers
+    """The places in a learner's flattened table that are ever used."""
+    values: Floats
+
+    def error(self, table: Floats) -> float:
+        """Return the root mean square error over those places."""
+        difference = table.ravel()[self.cells] - self.values
+        return math.sqrt((difference * difference).mean())
+
+
+@lru_cache(maxsize=2)
+def optimal_plan(model: Model, gamma: float) -> Plan:
+    return plan(model, gamma)
+
+
+def truth_for(pupil: Pupil, behaviour: Policy | None, model: Model) -> Truth | None:
+    """A learner of a fixed policy is held to that policy's values, and any other learner of Q to the optimal ones."""
+    learner, per_action = pupil.learner, pupil.learner.values.per_action
+    about = learner.target or (behaviour if learner.on_policy or not per_action else None)
+    table = _fixed_table(about, model)
+    if (table is None and not per_action) or pupil.keys.get("kind") == "differential-q":
+        return None
+    try:
+        solved = optimal_plan(model, pupil.gamma) if table is None else plan(model, pupil.gamma, table)
+        live = live_states(model, table)
+    except (BadInput, Failure):
+        return None
+    values = solved.action_values if per_action else solved.values[:, None]
+    cells = np.flatnonzero(live[:, None] & np.isfinite(values))
+    return Truth("optimal" if table is None else "policy", cells, values.ravel()[cells]) if len(cells) else None
+
+
+def _fixed_table(policy: Policy | None, model: Model) -> Floats | None:
+    legal = model.space.legal()
+    uniform = legal / np.maximum(1, legal.sum(axis=1, keepdims=True))
+    if isinstance(policy, TablePolicy):
+        return np.where(np.isnan(policy.table), uniform, policy.table)
+    return uniform if isinstance(policy, Uniform) else None

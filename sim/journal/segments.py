@@ -1,0 +1,99 @@
+"""Segments: a table's rows as a Parquet file, or as one structlog line each."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+import structlog
+
+from learners.arrays import Array
+from learners.ledger import NUMBERS
+from learners.steps import BLIND, COLUMNS, TERMINATED, TRUNCATED
+from sim.journal.records import OWNER, Piece, Table
+
+TYPES: dict[Table, dict[str, Any]] = {
+    "steps": COLUMNS,
+    "updates": dict.fromkeys(("episode", "step", "state", "action"), np.uint32) | dict.fromkeys(NUMBERS, np.float64),
+    "episodes": {"episode": np.uint32, "steps": np.uint32, "return": np.float64, "terminated": np.bool_},
+    "values": {"state": np.uint32, "action": np.uint32, "value": np.float64, "visits": np.int64},
+    "measures": {"episode": np.uint32, "error": np.float64, "greedy_return": np.float64},
+}
+ENDS = {"terminated": TERMINATED, "truncated": TRUNCATED, "blind": BLIND}
+EVENT: dict[Table, str] = {
+    "steps": "step",
+    "updates": "update",
+    "episodes": "episode-end",
+    "values": "value",
+    "measures": "measure",
+}
+
+
+def with_flags(columns: Mapping[str, Array]) -> dict[str, Array]:
+    """Return the columns with a step's `end` spelt out as flags."""
+    spelt: dict[str, Array] = {}
+    for name, column in columns.items():
+        spelt |= {flag: column & bit != 0 for flag, bit in ENDS.items()} if name == "end" else {name: column}
+    return spelt
+
+
+def repeated(values: Sequence[Any], counts: Sequence[int], dtype: Any) -> pl.Series:
+    """Return a column in which each value fills so many rows."""
+    if len(values) == 1:
+        return pl.repeat(values[0], counts[0], dtype=dtype, eager=True)
+    return pl.Series(values, dtype=dtype).gather(np.repeat(np.arange(len(values), dtype=np.uint32), counts))
+
+
+def encode(
+    table: Table, columns: Mapping[str, Array], pieces: Sequence[Piece], seeds: Sequence[int], suffix: str
+) -> bytes:
+    """Return a segment's file. Each row also says whose it is, so that the file can be read on its own."""
+    names, counts = [piece.name for piece in pieces], [piece.rows for piece in pieces]
+    owners = {
+        OWNER[table]: repeated(names, counts, pl.Enum(sorted(set(names)))),
+        "seed": repeated(seeds, counts, pl.Int64),
+        "trial": repeated([piece.trial for piece in pieces], counts, pl.UInt32),
+    }
+    frame, file = pl.DataFrame(owners | with_flags(columns)), io.BytesIO()
+    if suffix == "jsonl":
+        _write_lines(table, frame, file)
+    else:
+        frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False, row_group_size=2**30)
+    return file.getvalue()
+
+
+def _write_lines(table: Table, frame: pl.DataFrame, file: io.BytesIO) -> None:
+    logger = structlog.make_filtering_bound_logger(0)(structlog.BytesLogger(file), [_render], {})
+    awkward = [name for name, kind in frame.schema.items() if kind.is_float() and not frame[name].is_finite().all()]
+    for row in frame.iter_rows(named=True):
+        for name in awkward:
+            row[name] = row[name] if math.isfinite(row[name]) else repr(row[name])  # JSON has no inf and no nan.
+        if table == "steps" and row["step"] == 0:
+            logger.info(
+                "episode-start", **{key: row[key] for key in ("actor", "seed", "trial", "episode", "time", "state")}
+            )
+        logger.info(EVENT[table], **row)
+
+
+def _render(_: object, __: str, entry: Any) -> bytes:
+    return orjson.dumps({"event": entry["event"], **entry})
+
+
+def decode(table: Table, data: bytes, suffix: str) -> dict[str, Array]:
+    """Return a segment's own columns, typed as they were written."""
+    if suffix == "jsonl":
+        rows = [row for row in map(orjson.loads, data.splitlines()) if row["event"] == EVENT[table]]
+        found = {name: np.array([row[name] for row in rows], object) for name in rows[0]}
+    else:
+        frame = pl.read_parquet(data)
+        found = {name: frame[name].to_numpy() for name in frame.columns if name in TYPES[table] or name in ENDS}
+    if table == "steps":
+        found["end"] = sum(found[flag].astype(np.uint8) * np.uint8(bit) for flag, bit in ENDS.items())
+    return {
+        name: np.ascontiguousarray(found[name], np.float64 if found[name].ndim == 2 else kind)
+        for name, kind in TYPES[table].items()
+        if name in found
+    }

@@ -1,0 +1,1 @@
+"""Starting runs, and looking at what they gave."""

@@ -1,0 +1,145 @@
+"""A run, finished or not, to look at."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from learners.arrays import Floats
+from learners.errors import BadInput
+from learners.space import Space
+from sim.journal.log import Log
+from sim.journal.reader import FolderLog, open_log
+from sim.journal.records import StreamState
+from sim.runs.header import scenario_of
+from sim.runs.selection import Selection
+from sim.scenario.scenario import Scenario
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from sim.runs.results import Result
+
+
+class Run:
+    """Tables are Polars data frames in the user's labels, read when asked for. `table` takes filters."""
+
+    def __init__(self, log: Log, scenario: Scenario) -> None:
+        self.log, self.scenario = log, scenario
+        self.out: Path | None = log.folder if isinstance(log, FolderLog) else None
+
+    @property
+    def digest(self) -> str | None:
+        """Equal runs have equal digests. An incomplete run has none."""
+        return None if self.log.seal is None else self.log.seal.digest
+
+    @cached_property
+    def streams(self) -> list[StreamState]:
+        """How each actor fared in each trial."""
+        return self.log.ordered()
+
+    @property
+    def step_count(self) -> int:
+        return sum(stream.steps for stream in self.streams)
+
+    @property
+    def problems(self) -> list[str]:
+        """One message for each trial that failed and each learner that diverged."""
+        found = []
+        for stream in self.streams:
+            troubles = {name: state.message for name, state in stream.learners.items() if state.status == "diverged"}
+            for name, message in (
+                troubles | ({stream.actor: stream.message} if stream.status == "failed" else {})
+            ).items():
+                swept = "".join(f", {key} = {value}" for key, value in self.scenario.swept(stream.point).items())
+                found.append(f"{name}, {stream.label or f'seed {stream.seed}'}{swept}: {message}")
+        return found
+
+    def table(self, name: str, **filters: Any) -> "pl.DataFrame":
+        """Return steps, updates, episodes, values, policy or measures; filter by learner, seed, point, episode, state."""
+        import polars as pl
+
+        from sim.runs.tables import frames
+
+        return pl.concat(frames(self, name, Selection(**filters)), how="diagonal_relaxed")
+
+    @property
+    def steps(self) -> "pl.DataFrame":
+        return self.table("steps")
+
+    @property
+    def updates(self) -> "pl.DataFrame":
+        return self.table("updates")
+
+    @property
+    def episodes(self) -> "pl.DataFrame":
+        return self.table("episodes")
+
+    @property
+    def values(self) -> "pl.DataFrame":
+        return self.table("values")
+
+    @property
+    def policy(self) -> "pl.DataFrame":
+        return self.table("policy")
+
+    @property
+    def measures(self) -> "pl.DataFrame":
+        return self.table("measures")
+
+    @cached_property
+    def results(self) -> "list[Result]":
+        """For each learner and behaviour at each point: returns, errors and greedy values, with intervals over seeds."""
+        from sim.runs.results import results
+
+        return results(self)
+
+    def only(
+        self, learner: str | None = None, seed: int | None = None, point: int | None = None
+    ) -> tuple[StreamState, str]:
+        """Return the one trial and learner that these select, or say what else must be chosen."""
+        found = list(Selection(learner=learner, seed=seed, point=point).of(self, "values"))
+        choices = {
+            "learner": {name for _, name in found},
+            "point": {s.point for s, _ in found},
+            "seed": {s.seed for s, _ in found},
+        }
+        for option, values in choices.items():
+            if len(values) != 1:
+                listed = ", ".join(map(str, sorted(values)[:8])) + (", ..." if len(values) > 8 else "")  # type: ignore[call-overload]
+                raise BadInput(
+                    f"this run has the {option}s {listed}. Choose one with --{option}."
+                    if values
+                    else "this run has no learner."
+                )
+        return found[0]
+
+    def array(self, learner: str | None = None, seed: int | None = None, point: int | None = None) -> Floats:
+        """Return one learner's final values by state and action, or by state; for vector states, its weights."""
+        stream, name = self.only(learner, seed, point)
+        table = self.final(stream, name)
+        return table if stream.learners[name].per_action else table[:, 0]
+
+    def final(self, stream: StreamState, learner: str, column: str = "value") -> Floats:
+        """Return a learner's final `value` or `visits` in one trial, a row for each state."""
+        columns = self.log.whole(stream.trial, learner, "values")
+        if not columns:
+            raise BadInput(f"seed {stream.seed} of this run was not finished, so it has no values. Use --resume.")
+        return columns[column].reshape(-1, int(columns["action"][-1]) + 1)
+
+    def space(self, stream: StreamState | None = None) -> Space:
+        return self.log.space(stream or self.streams[0])
+
+    def __repr__(self) -> str:
+        where = "in memory" if self.out is None else f"in {self.out}"
+        return f"<Run of {self.scenario.name}: {self.log.header.trials:,} trials, {self.step_count:,} steps, {where}>"
+
+
+def open_run(folder: str | PathLike[str], *, trust_code: bool = False, objects: Iterable[object] = ()) -> Run:
+    """Open a run's folder. Code that it names stays unloaded without `trust_code`.
+
+    `objects` are the classes or models that were given in Python, which a log can only name.
+    """
+    log = open_log(Path(folder))
+    return Run(log, scenario_of(log, trust_code, objects))
