@@ -11,8 +11,8 @@ from learners.arrays import Array, Flags, Floats, Integers
 from learners.errors import BadInput, BadKey, suggestion
 from learners.space import Space, numbered, read_only
 
-MOST_PAIRS = 200_000_000
-"""The limit on states × actions, and on outcomes."""
+MOST_PAIRS = 50_000_000
+"""The limit on states × actions."""
 SLACK = 1e-5
 """How far from 1 probabilities may sum, as when thirds are written to six places. They are then scaled to 1."""
 

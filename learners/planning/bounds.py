@@ -86,7 +86,7 @@ def _by_duration(dynamics: Dynamics, values: Floats) -> tuple[float, Flags]:
 
 def _most_steps(dynamics: Dynamics, allowed: Flags) -> Floats:
     """Return an N with N(s) ≥ 1 + γ·Σ p·N(s′) for each allowed choice."""
-    counting = dynamics.keeping(np.flatnonzero(allowed), dynamics.count(allowed))
+    counting = dynamics.only(allowed)
     counting = evolve(counting, reward=np.ones(len(counting.reward)), cancelled=0.0)
     for sweep in fastest(counting, np.zeros(dynamics.states), Tally(), in_place=True):
         if sweep.residual < 0.1:

@@ -96,6 +96,10 @@ class Dynamics:
         return *(read_only(array.view()) for array in arrays), self.gamma, ruler  # type: ignore[return-value]
 
     @cached_property
+    def largest_reward(self) -> float:
+        return float(max(self.reward.max(), -self.reward.min()))
+
+    @cached_property
     def owner(self) -> Integers:
         """By choice, its state."""
         return np.repeat(np.arange(self.states, dtype=np.uint32), np.diff(self.first_choice))
@@ -116,6 +120,14 @@ class Dynamics:
         """Return how many of the marked choices each state has."""
         return np.bincount(self.owner[choices], minlength=self.states)
 
+    def best(self, scores: Floats) -> Floats:
+        """Return, by choice, the highest score of its state."""
+        return np.maximum.reduceat(scores, self.first_choice[:-1])[self.owner]
+
+    def only(self, choices: Flags) -> Self:
+        """Return the dynamics with just the marked choices, of which every state must have one."""
+        return self.keeping(np.flatnonzero(choices), self.count(choices))
+
     def chance_of(self, rows: Flags) -> Floats:
         """Return, by choice, the chance of the marked rows."""
         return np.bincount(self.row_choice[rows], self.chance[rows], len(self.reward)).astype(float)
@@ -123,7 +135,7 @@ class Dynamics:
     def rounding(self, values: Floats) -> float:
         """Return a bound on the floating-point error in the worth of a choice that is near its state's value."""
         size = max(values.max(initial=0), -values.min(initial=0))
-        return float((self.widest + 2) * loops.EPSILON * (2 * size + self.cancelled))
+        return float((self.widest + 2) * loops.EPSILON * (size + min(2 * size, self.largest_reward) + self.cancelled))
 
     def worth(self, values: Floats) -> Floats:
         """Return r + γ·Σ p·V(s′) for each choice."""
@@ -180,8 +192,8 @@ class Dynamics:
 
     def mixed(self, shares: Floats) -> Self:
         """Return the chain, with one choice a state, of a policy that takes each choice with its share."""
-        taken = np.flatnonzero(shares)
-        used = self.keeping(taken, self.count(shares > 0))
+        taken = shares > 0
+        used = self.only(taken)
         firsts, paid = used.first_choice[:-1], used.reward * shares[taken]
         reward = np.add.reduceat(paid, firsts)
         return evolve(

@@ -73,28 +73,23 @@ def safe(dynamics: Dynamics, targets: Flags) -> Flags:
     return allowed
 
 
-def headway(dynamics: Dynamics, targets: Flags, allowed: Flags) -> Floats:
-    """Return, for each allowed choice, its chance of ending the episode or of coming a step nearer to a target."""
-    depth = leading_to(dynamics, targets, allowed).depth
-    here, there = depth[dynamics.owner][dynamics.row_choice], depth[dynamics.next_state]
-    nearer = dynamics.chance_of((there >= 0) & (there < here))
-    stops = np.maximum(1 - dynamics.chance_of(np.ones(len(here), bool)), loops.EPSILON)
-    return allowed * (nearer + targets * stops)
-
-
-def best_of(dynamics: Dynamics, scores: Floats) -> Flags:
-    """Return the choices with their state's highest score, ties included."""
-    return scores >= np.maximum.reduceat(scores, dynamics.first_choice[:-1])[dynamics.owner] * (1 - 1e-9)
-
-
 def made_to_end(dynamics: Dynamics, chosen: Integers) -> Integers:
     """Return a policy that is sure to end: the chosen one, changed in the states from which that never does."""
     stuck = never_ending(dynamics.keeping(chosen))
     if not stuck.any():
         return chosen
     # Any choice with some headway would do in theory, but a poor one can take longer than floating point can count.
-    best = np.flatnonzero(best_of(dynamics, headway(dynamics, dynamics.ends, np.ones_like(dynamics.ends))))
+    headway = _headway(dynamics)
+    best = np.flatnonzero(headway == dynamics.best(headway))
     return np.where(stuck, best[np.searchsorted(best, dynamics.first_choice[:-1])], chosen)
+
+
+def _headway(dynamics: Dynamics) -> Floats:
+    """Return each choice's chance of ending the episode or of coming a step nearer to an end."""
+    depth = leading_to(dynamics, dynamics.ends).depth
+    is_nearer = depth[dynamics.next_state] < depth[dynamics.owner][dynamics.row_choice]
+    stops = np.maximum(1 - dynamics.chance_of(np.ones_like(is_nearer)), loops.EPSILON)
+    return dynamics.chance_of(is_nearer) + dynamics.ends * stops
 
 
 def never_ending(dynamics: Dynamics) -> Flags:

@@ -6,17 +6,17 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from learners.arrays import Flags, Floats
+from learners.arrays import Floats
 from learners.errors import BadInput, BadKey, Failure
 from learners.keys import Count, Positive, conform
 from learners.model import Model
-from learners.planning import graph
 from learners.planning.dynamics import Dynamics, choosable
 from learners.planning.methods import MOST_SWEEPS, Tally
 from learners.planning.operators import action_values, dynamics_of, policy_shares, state_values
 from learners.planning.reduction import Endless, trap
 from learners.planning.returns import expected, never_ends
 from learners.planning.solver import EVALUATIONS, OPTIMAL_ONLY, TOLERANCE, Method, Solver
+from learners.planning.ties import optimal_choices
 from learners.space import read_only
 
 
@@ -50,8 +50,8 @@ class Plan:
         """The policy evaluated, or else an optimal one in which tied actions share the probability."""
         table = self.evaluated
         if table is None:
-            table = np.zeros(self.model.shape)
-            table[choosable(self.model)] = _optimal(Dynamics.of(self.model, self.gamma), self.values, self.error_bound)
+            table, dynamics = np.zeros(self.model.shape), Dynamics.of(self.model, self.gamma)
+            table[choosable(self.model)] = optimal_choices(dynamics, self.values, self.error_bound)
         return read_only(table / table.sum(axis=1, keepdims=True) * self.model.legal())
 
 
@@ -84,7 +84,9 @@ def plan(
     if first is not None and not np.isfinite(first).all():
         raise BadKey("initial", "the values to start from must be finite.")
     values, error = _solved(model, dynamics_of(model, gamma, policy), solver, first, is_policy=policy is not None)
-    if not error <= (np.finfo(float).max if tolerance is None else tolerance):
+    if not np.isfinite(error):
+        raise Failure("Good policies can take too long for floating point to bound their values. Lower gamma a little.")
+    if tolerance is not None and error > tolerance:
         raise Failure(f"Floating point can bound these values only to {error:.3g}. Raise tolerance, or lower gamma.")
     return Plan(
         model=model,
@@ -132,20 +134,3 @@ def _solved(
             f", so at gamma = 1 the start has no finite value. {mend}"
         )
     return values, error
-
-
-def _optimal(dynamics: Dynamics, values: Floats, error: float) -> Flags:
-    """Return the choices that cannot be told from the best, without those that only put off the reward for ever."""
-    slack = 2 * (error + dynamics.rounding(values[np.isfinite(values)]))
-    worth = dynamics.worth(values)
-    tied = worth >= np.maximum.reduceat(worth, dynamics.first_choice[:-1])[dynamics.owner] - slack
-    if dynamics.gamma < 1:
-        return tied
-    circling = graph.circuits(dynamics, tied & np.isfinite(worth))[0]
-    if not circling.any():
-        return tied
-    # Where no end is on the way, the best that is left is to circle for nothing.
-    no_end = graph.leading_to(dynamics, dynamics.ends, tied).depth < 0
-    rests = graph.endless(dynamics, circling & (no_end & (abs(values) <= slack))[dynamics.owner])
-    headway = graph.headway(dynamics, dynamics.ends | rests, tied)
-    return tied & (~circling | rests | graph.best_of(dynamics, headway))

@@ -11,7 +11,7 @@ from learners.space import Space, numbered
 OPEN, WALL, START, GOAL, CLIFF = ".#SGC"
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 """Up, right, down and left, in rows and columns: the order of Gymnasium's cliff."""
-MOST_CELLS = 4_000_000
+MOST_CELLS = 2_250_000
 
 
 def grid(
