@@ -23,7 +23,7 @@ def learned_policy(run: Run, learner: str | None = None, seed: int | None = None
     if stream.learners[name].status != "done":
         raise BadInput(f'"{name}" did not finish learning in that run, so it has no policy. Run it again.')
     chances, labels = greedy_table(run.final(stream, name), space), space.state_labels()
-    states = np.flatnonzero(chances.any(axis=1))
+    states = np.flatnonzero(chances.any(axis=1)).tolist()
     return ListedPolicy(str(run.out or name), tuple(labels[state] for state in states), space.actions, chances[states])
 
 

@@ -37,7 +37,7 @@ class Field(NamedTuple):
     is_cell: bool = False
 
 
-class PartType(types.Type):  # type: ignore[misc]
+class PartType(types.Type):
     def __init__(self, class_name: str, fields: tuple[Field, ...], checked: bool) -> None:
         self.class_name, self.checked = class_name, checked
         self.fields = {field.name: field for field in fields}
@@ -72,7 +72,8 @@ class Pin:
             offset = len(self._words) - start
             if (field_type := self._add(value, checked)) is not None:
                 fields.append(Field(name, offset, field_type, is_cell(value)))
-        return _part_type(type(part), tuple(fields), checked)
+        cls: type = type(part)
+        return _part_type(cls, tuple(fields), checked)
 
     def _add(self, value: Any, checked: bool) -> Any:
         """Append a value to the record and return its type, or None where machine code has no use for it."""
@@ -99,18 +100,18 @@ def _array_type(dtype: np.dtype[Any], dimensions: int) -> Any:
 
 
 @register_model(PartType)
-class _PartModel(models.PrimitiveModel):  # type: ignore[misc]
+class _PartModel(models.PrimitiveModel):
     def __init__(self, manager: Any, part: PartType) -> None:
         super().__init__(manager, part, _WORD.as_pointer())
 
 
-@unbox(PartType)  # type: ignore[untyped-decorator]
+@unbox(PartType)
 def _from_address(part: PartType, address: Any, unboxing: Any) -> Any:
     return NativeValue(unboxing.builder.bitcast(unboxing.pyapi.long_as_voidptr(address), _WORD.as_pointer()))
 
 
 @infer_getattr
-class _Attributes(AttributeTemplate):  # type: ignore[misc]
+class _Attributes(AttributeTemplate):
     key = PartType
 
     def generic_resolve(self, part: PartType, name: str) -> Any:
@@ -128,14 +129,14 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
 def _method(function: Callable[..., Any], checked: bool) -> type:
     dispatcher = numba.njit(function, boundscheck=checked, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
 
-    class Method(AbstractTemplate):  # type: ignore[misc]
+    class Method(AbstractTemplate):
         key = (PartType, function, checked)
 
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             arguments = (self.this, *map(types.unliteral, arguments))
             return types.Dispatcher(dispatcher).get_call_type(self.context, arguments, keywords).as_method()
 
-    @lower_builtin(Method.key, PartType, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    @lower_builtin(Method.key, PartType, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         implementation = context.get_function(types.Dispatcher(dispatcher), signature)
         context.add_linking_libs(getattr(implementation, "libs", ()))
@@ -166,7 +167,7 @@ def _array(context: Any, builder: Any, record: Any, field: Field) -> Any:
     return array._getvalue()
 
 
-@lower_getattr_generic(PartType)  # type: ignore[untyped-decorator]
+@lower_getattr_generic(PartType)
 def _read(context: Any, builder: Any, part: PartType, record: Any, name: str) -> Any:
     if name not in part.fields:
         constant = getattr(_classes[part.class_name], name)
@@ -186,7 +187,7 @@ def _read(context: Any, builder: Any, part: PartType, record: Any, name: str) ->
     return builder.bitcast(word, context.get_value_type(field.type))
 
 
-@lower_setattr_generic(PartType)  # type: ignore[untyped-decorator]
+@lower_setattr_generic(PartType)
 def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     (part, given), (record, value) = signature.args, arguments
     field = part.fields.get(name)

@@ -37,7 +37,7 @@ def _window(array: Any, start: Any, length: Any) -> Callable[..., Any]:
     return lambda array, start, length: _view(array, start, length)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _view(_: Any, array: Any, start: Any, length: Any) -> tuple[Any, Callable[..., Any]]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         source, view = (

@@ -47,19 +47,12 @@ def launch(scenario: "Scenario", out: Path | None, as_json: bool, verbose: bool,
     except (KeyboardInterrupt, OSError) as error:
         if folder is None or not (folder / "journal.jsonl").exists():
             raise
-        warn(
-            f"Stopped{f': {error}' if error.args else ''}. What was logged is kept: repeat the command with --out {folder} --resume."
-        )
+        reason = f": {error}" if error.args else ""
+        warn(f"Stopped{reason}. What was logged is kept: repeat the command with --out {folder} --resume.")
         raise typer.Exit(1 if isinstance(error, OSError) else 130) from None
     with compile_notice():
         say_json(as_document(run)) if as_json else say(as_text(run))
-    notes = (
-        f"{name}: {note}"
-        for stream in run.streams[:1]
-        for name, state in stream.learners.items()
-        for note in state.notes
-    )
-    for message in (*run.log.header.notes, *notes, *run.problems[:_SHOWN_PROBLEMS]):
+    for message in (*run.notes, *run.problems[:_SHOWN_PROBLEMS]):
         warn(message)
     if len(run.problems) > _SHOWN_PROBLEMS:
         warn(f"... and {len(run.problems) - _SHOWN_PROBLEMS:,} more trials diverged or failed.")

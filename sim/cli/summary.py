@@ -8,14 +8,17 @@ from typing import Any
 from attrs import asdict
 
 from learners.recommendation import greedy_table
-from sim.cli.output import number, table
+from sim.cli.output import table
+from sim.cli.replay_summary import replay_parts
 from sim.environments.grid_drawing import draw, greedy_path
 from sim.journal.records import RECENT
+from sim.runs.differences import TRAINING_RETURN
 from sim.runs.findings import findings
 from sim.runs.results import Result
 from sim.runs.run import Run
 
 _SHOWN_ROWS = 60
+_SHOWN_DIFFERENCES = 12
 _SHOWN_PATHS = 4
 _LARGEST_DRAWN = 2_500
 
@@ -31,6 +34,7 @@ def as_document(run: Run) -> dict[str, Any]:
         "digest": run.digest,
         "steps": run.step_count,
         "results": results,
+        "differences": [asdict(difference) for difference in run.differences],
         "findings": found,
         "problems": run.problems,
     }
@@ -39,11 +43,12 @@ def as_document(run: Run) -> dict[str, Any]:
 def as_text(run: Run) -> str:
     folder = shlex.quote(str(run.out))
     episodes = sum(stream.episodes for stream in run.streams)
-    size = f"{_counted(run.log.header.trials, 'trial')}, {_counted(episodes, 'episode')}, {_counted(run.step_count, 'step')}"
+    counts = {"trial": run.log.header.trials, "episode": episodes, "step": run.step_count}
+    size = ", ".join(_counted(count, noun) for noun, count in counts.items())
     is_replay = run.scenario.settings.source is not None
     parts = [
         "\n".join(filter(None, (run.scenario.title, f"{run.scenario.name}: {size}"))),
-        *(_replay(run) if is_replay else [_results(run)]),
+        *(replay_parts(run) if is_replay else [_results(run), *_differences(run)]),
         *_paths(run),
         f"Log     {run.out}\nDigest  {run.digest}\nCheck   tdlab audit {folder}\nLook    tdlab report {folder}",
     ]
@@ -61,7 +66,7 @@ def _results(run: Run) -> str:
     columns |= {key: [str(result.swept[key]) for result in shown] for key in run.scenario.sweep}
     columns[f"return (last {_counted(recent, 'episode')})"] = [result.recent_return for result in shown]
     for key in dict.fromkeys(key for result in shown for key in result.measures):
-        columns[key.replace("_", " ")] = [result.measures.get(key) for result in shown]
+        columns[_words(key)] = [result.measures.get(key) for result in shown]
     columns["RMS error"] = [result.error for result in shown]
     columns["greedy value"] = [result.greedy_value for result in shown]
     columns["diverged"] = [result.diverged or None for result in shown]
@@ -98,25 +103,18 @@ def _paths(run: Run) -> Iterator[str]:
         path = max(paths, key=lambda path: (not path.loops, paths[path]))
         length = "it loops" if path.loops else _counted(len(path.actions), "step")
         swept = "".join(f", {key} = {value}" for key, value in result.swept.items())
-        heading = f"{name}{swept}: the most common greedy path, {length}, in {paths[path]} of {_counted(len(streams), 'seed')}"
-        yield f"{heading}; {loops} loop{'s' if loops == 1 else ''}\n{draw(model.space, path)}"
+        seeds = f"in {paths[path]} of {_counted(len(streams), 'seed')}; {loops} loop{'s' if loops == 1 else ''}"
+        yield f"{name}{swept}: the most common greedy path, {length}, {seeds}\n{draw(model.space, path)}"
 
 
-def _replay(run: Run) -> Iterator[str]:
-    settings, stream = run.scenario.settings, run.streams[0]
-    returns = [each.mean_return for each in run.streams if each.mean_return is not None]
-    mean = f"; the logged episodes' mean return is {number(sum(returns) / len(returns))}" if returns else ""
-    yield f"gamma = {number(stream.gamma)}, passes = {settings.passes}{mean}"
-    found = findings(run)
-    rows = [(f.name, f.settings, f.start_value, f.start_action, f.states, f.disagreements) for f in found[:_SHOWN_ROWS]]
-    yield table(["", "settings", "start value", "best first action", "states", "disagrees in"], rows)
-    if remarks := dict.fromkeys(f"{finding.name} {finding.remark}" for finding in found if finding.remark):
-        yield "\n".join(remarks)
-    for finding in found[:_SHOWN_PATHS]:
-        if finding.examples:
-            header = ["state", "mostly chosen", "share", "recommended", "share", "updates"]
-            rows = [
-                (e.state, e.usual, f"{e.usual_share:.0%}", e.recommended, f"{e.recommended_share:.0%}", e.visits)
-                for e in finding.examples
-            ]
-            yield f"Where {finding.name} disagrees with the log, most visited first:\n{table(header, rows)}"
+def _differences(run: Run) -> Iterator[str]:
+    if 0 < len(run.differences) <= _SHOWN_DIFFERENCES:
+        rows = (
+            (f"{d.name} − {d.baseline}", *map(str, run.scenario.swept(d.point).values()), _words(d.measure), d.mean)
+            for d in run.differences
+        )
+        yield table(["Paired by seed", *run.scenario.sweep, "", "difference"], rows)
+
+
+def _words(measure: str) -> str:
+    return "return" if measure == TRAINING_RETURN else measure.replace("_", " ")

@@ -57,6 +57,7 @@ class Pupil:
         self.acts, self.keeps_updates = acts, keeps_updates
         self.space, self.longest, self.seed, self.version = space, FIRST_ROOM, 0, 0
         self.checked = False
+        self._initial: list[tuple[Array, Array]] | None = None
         self._start()
 
     def _build(self) -> tuple[Setup, Learner, Policy | None]:
@@ -90,7 +91,7 @@ class Pupil:
 
     def _changed(self) -> None:
         self.version += 1
-        self._initial: list[tuple[Array, Array]] | None = None
+        self._initial = None
         self._watching: dict[int, tuple[Steps, Callable[[int, int], int]]] = {}
 
     def reset(self, seed: int, space: Space) -> None:
@@ -157,7 +158,7 @@ class Pupil:
 
     def arrays(self) -> dict[str, Array]:
         """Return all that the learner has come to know, for a checkpoint of a stream that has no lanes."""
-        found = {}
+        found: dict[str, Array] = {}
         for prefix, part in self._parts().items():
             found |= {f"{prefix}.{path}".lstrip("."): array for path, array in arrays_of(part, (Ledger,)).items()}
         return found

@@ -63,8 +63,8 @@ class Relay:
             )
             self._emit("on_step", event)
             if end:
-                ending = (event.time + event.duration, event.step + 1, next(totals), event.terminated)
-                self._emit("on_episode_end", EpisodeEnd(*where, *ending))
+                time, length = event.time + event.duration, event.step + 1
+                self._emit("on_episode_end", EpisodeEnd(*where, time, length, next(totals), event.terminated))
 
     def updates(self, space: Space, learner: str, first: int, columns: Mapping[str, Array]) -> None:
         if not self._hooks["on_update"]:

@@ -97,7 +97,10 @@ def passes(recording: Recording, count: int) -> Iterator[Block]:
         for block in kept or recording.blocks():
             if number:
                 columns = block.steps.columns()
-                later = {"episode": columns["episode"] + first_episode, "time": columns["time"] + first_time}
+                later: dict[str, Array] = {
+                    "episode": columns["episode"] + first_episode,
+                    "time": columns["time"] + first_time,
+                }
                 ended = {**block.episodes, "episode": block.episodes["episode"] + first_episode}
                 block = Block(Steps(recording.space, columns | later), ended)
             yield block

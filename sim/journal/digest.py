@@ -7,7 +7,7 @@ import orjson
 from blake3 import blake3
 
 from learners.arrays import Array
-from sim.journal.records import Header, StreamState
+from sim.journal.records import Header, StreamState, Table
 
 _PROVENANCE = ("file", "row")
 _IMMATERIAL = ("stretch", "solve", "measure", "evaluation")
@@ -38,7 +38,7 @@ class TableDigest:
         return twin
 
 
-def stream_digest(space_digest: str, tables: Mapping[tuple[str, str], TableDigest]) -> str:
+def stream_digest(space_digest: str, tables: Mapping[tuple[str, Table], TableDigest]) -> str:
     """Hash a stream's labels and its tables, which are keyed by name and table."""
     whole = blake3(space_digest.encode())
     for (name, table), rows in sorted(tables.items()):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,11 @@ from sim.journal.writer import WritableLog, require_unused, writing
 from sim.runs.header import header_for
 from sim.runs.resuming import require_continuation
 from sim.runs.run import Run
-from sim.runs.workers import Progress, run_unfinished
 from sim.scenario.overrides import with_changes
 from sim.scenario.scenario import Scenario
 from sim.sources.options import SourceOptions
 from sim.sources.scenario_source import source_of
+from sim.workers.sharing import Progress, connect, run_here, run_on_cluster
 
 Folder = str | PathLike[str]
 
@@ -115,10 +115,11 @@ def execute(
         plan = Plan(scenario, source, mode != "summary", observers)
         plan.check()
     header, inputs = header_for(plan, mode, folder is not None)
-    opened: AbstractContextManager[Log] = (
-        nullcontext(Log(header)) if folder is None else writing(folder, header, resume)
-    )
-    with opened as book:
+    with ExitStack() as stack:
+        remote = None if cluster is None else connect(plan, cluster, jobs)
+        if remote is not None:
+            stack.enter_context(closing(remote.client))
+        book = Log(header) if folder is None else stack.enter_context(writing(folder, header, resume))
         if isinstance(book, WritableLog):
             if not book.is_new:
                 require_continuation(book.header, header)
@@ -126,7 +127,10 @@ def execute(
                 return Run(book, scenario)
             book.discard_leftovers()
         book.append(header, inputs)
-        run_unfinished(plan, book, jobs, cluster, progress)
+        if remote is None:
+            run_here(plan, book, jobs, progress)
+        else:
+            run_on_cluster(plan, book, remote, progress)
         streams = book.streams.values()
         book.append(Seal(run_digest(header, streams), sum(stream.steps for stream in streams)))
     return Run(book, scenario)

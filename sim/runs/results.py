@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
@@ -51,15 +50,15 @@ class Result:
 def results(run: "Run") -> list[Result]:
     found = []
     is_few = sum(len(stream.learners) for stream in run.streams) <= EXACT_TRIALS
-    for _, group in groupby(
-        sorted(run.streams, key=lambda s: (s.point, s.trial // _repeats(run), s.actor)), lambda s: (s.point, s.actor)
-    ):
-        streams = list(group)
+    groups: dict[tuple[int, str], list[StreamState]] = {}
+    for stream in run.streams:
+        groups.setdefault((stream.point, stream.actor), []).append(stream)
+    for streams in groups.values():
         rig = _rig(run, streams[0])
         truths = {} if rig is None else rig.truths()
         acts = run.scenario.settings.source is None or not streams[0].learners
         for name in dict.fromkeys([*([streams[0].actor] if acts else []), *streams[0].learners]):
-            result = evolve(_unscored(run, name, streams), model=rig and rig.environment.model)
+            result = evolve(_unscored(run, name, streams), model=None if rig is None else rig.environment.model)
             if name in truths and result.streams:
                 errors = (truths[name].error(run.final(stream, name)) for stream in result.streams)
                 result = evolve(result, error=_mean(errors), error_against=truths[name].of)
@@ -67,10 +66,6 @@ def results(run: "Run") -> list[Result]:
                 result = _with_greedy_value(result, run, rig)
             found.append(result)
     return found
-
-
-def _repeats(run: "Run") -> int:
-    return run.scenario.settings.seeds if run.scenario.settings.source is None else run.log.header.trials
 
 
 def _mean(samples: Iterable[float | None]) -> Mean | None:
@@ -85,7 +80,7 @@ def _unscored(run: "Run", name: str, streams: list[StreamState]) -> Result:
         return stream.status if own is None or own.status == "done" else own.status
 
     done = [stream for stream in streams if status(stream) == "done"]
-    measured = [stream.learners[name].measures if name in stream.learners else stream.measures for stream in done]
+    measured = [stream.learners.get(name, stream).measures for stream in done]
     means = {key: _mean(each.get(key) for each in measured) for key in (measured[0] if measured else ())}
     return Result(
         name=name,

@@ -19,6 +19,7 @@ from sim.scenario.scenario import Scenario
 if TYPE_CHECKING:
     import polars as pl
 
+    from sim.runs.differences import Difference
     from sim.runs.results import Result
 
 
@@ -56,8 +57,25 @@ class Run:
                 found.append(f"{name}, {stream.label or f'seed {stream.seed}'}{swept}: {message}")
         return found
 
+    @property
+    def notes(self) -> list[str]:
+        """What to know beside the results: of the source, of each learner's first trial, and of γ."""
+        first = {name: state for stream in reversed(self.streams) for name, state in stream.learners.items()}
+        notes = [*self.log.header.notes, *(f"{name}: {note}" for name, state in first.items() for note in state.notes)]
+        kinds = {keys.get("kind") for keys in self.scenario.settings.learners.values()} - {"differential-q"}
+        if kinds and all(stream.gamma == 1 for stream in self.streams) and not self._has_terminated():
+            notes.append("gamma is 1 and no episode terminates, so values may grow without limit. Lower gamma.")
+        return notes
+
+    def _has_terminated(self) -> bool:
+        blocks = (block for s in self.streams for block in self.log.blocks(s.trial, s.actor, "episodes"))
+        return any(block["terminated"].any() for block in blocks)
+
     def table(self, name: str, **filters: Any) -> "pl.DataFrame":
-        """Return steps, updates, episodes, values, policy or measures; filter by learner, seed, point, episode, state."""
+        """Return steps, updates, episodes, values, policy or measures.
+
+        The filters are `learner`, `state`, and `seed`, `point` and `episode`, each a number or a collection of them.
+        """
         import polars as pl
 
         from sim.runs.tables import frames
@@ -95,24 +113,23 @@ class Run:
 
         return results(self)
 
+    @cached_property
+    def differences(self) -> "list[Difference]":
+        """Between learners and behaviours at the same point, paired by seed."""
+        from sim.runs.differences import differences
+
+        return list(differences(self.results))
+
     def only(
         self, learner: str | None = None, seed: int | None = None, point: int | None = None
     ) -> tuple[StreamState, str]:
         """Return the one trial and learner that these select, or say what else must be chosen."""
         found = list(Selection(learner=learner, seed=seed, point=point).of(self, "values"))
-        choices = {
-            "learner": {name for _, name in found},
-            "point": {s.point for s, _ in found},
-            "seed": {s.seed for s, _ in found},
-        }
-        for option, values in choices.items():
-            if len(values) != 1:
-                listed = ", ".join(map(str, sorted(values)[:8])) + (", ..." if len(values) > 8 else "")  # type: ignore[call-overload]
-                raise BadInput(
-                    f"this run has the {option}s {listed}. Choose one with --{option}."
-                    if values
-                    else "this run has no learner."
-                )
+        if not found:
+            raise BadInput("this run has no such learner: a behaviour learns nothing. Choose a learner.")
+        _require_one("learner", [name for _, name in found])
+        _require_one("point", [stream.point for stream, _ in found])
+        _require_one("seed", [stream.seed for stream, _ in found])
         return found[0]
 
     def array(self, learner: str | None = None, seed: int | None = None, point: int | None = None) -> Floats:
@@ -134,6 +151,12 @@ class Run:
     def __repr__(self) -> str:
         where = "in memory" if self.out is None else f"in {self.out}"
         return f"<Run of {self.scenario.name}: {self.log.header.trials:,} trials, {self.step_count:,} steps, {where}>"
+
+
+def _require_one(option: str, given: Iterable[object]) -> None:
+    if len(choices := list(dict.fromkeys(given))) > 1:
+        listed = ", ".join(map(str, choices[:8])) + (", ..." if len(choices) > 8 else "")
+        raise BadInput(f"this run has the {option}s {listed}. Choose one with --{option}.")
 
 
 def open_run(folder: str | PathLike[str], *, trust_code: bool = False, objects: Iterable[object] = ()) -> Run:
