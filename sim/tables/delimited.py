@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,8 @@ from sim.tables.layout import TOP_ROWS, Layout, find_header, numbered_from, titl
 from sim.tables.table import Table, folded
 from sim.tables.text import pieces, undecodable
 
+Schema = dict[str, type[pl.DataType]]
+
 
 def read_delimited(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table]:
     text = pieces(name, stream, layout.encoding, quoted=True)
@@ -25,9 +28,15 @@ def read_delimited(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Tab
     skipped, names = find_header(name, [row for row, _ in top], layout)
     notes = title_notes(name, [row for row, _ in top], skipped, layout)
     start = sum(map(len, islice(io.BytesIO(first), top[skipped - 1][1]))) if skipped else 0
-    row = skipped + 1
+    row, types = skipped + 1, _likely_types(names, top[skipped][0] if top[skipped:] else [], layout)
+    # Polars takes a quotation mark after a space for part of the cell.
+    is_spaced = any(f'{separator} "' in re.sub(f'(^|{re.escape(separator)})("[^"]*")+', "", line) for line in lines)
     for piece in chain([first[start:]], text):
-        frame = _parse(name, piece, separator, names, layout, row)
+        frame = None if is_spaced else _parse(piece, separator, names, types)
+        if frame is None and types and not is_spaced:
+            types, frame = {}, _parse(piece, separator, names, {})
+        if frame is None:
+            frame = _parse_slowly(name, piece, separator, names, row)
         yield Table(name, frame, numbered_from(row, frame), separator, notes)
         row, notes = row + frame.height, ()
 
@@ -49,16 +58,23 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _parse(name: str, piece: bytes, separator: str, names: list[str], layout: Layout, first_row: int) -> pl.DataFrame:
+def _likely_types(names: list[str], first_row: list[str], layout: Layout) -> Schema:
+    return {
+        name: pl.Boolean if cell.lower() in ("true", "false") else pl.Float64
+        for name, cell in zip(names, first_row, strict=False)
+        if folded(name) in layout.numeric and re.fullmatch(r"(?i)true|false|-?[\d.]*(e[-+]?\d+)?", cell)
+    }
+
+
+def _parse(piece: bytes, separator: str, names: list[str], types: Schema) -> pl.DataFrame | None:
     # A header of our own fixes the width, whatever the piece's first row holds.
-    headed = separator.join(f"c{at}" for at in range(len(names))).encode() + b"\n" + piece
-    for types in (layout.types, {}):
-        with suppress(pl.exceptions.PolarsError):
-            schema = {f"c{at}": types.get(folded(column), pl.String) for at, column in enumerate(names)}
-            frame = pl.read_csv(headed, separator=separator, schema=schema)
-            frame.columns = names
-            return frame
-    return _parse_slowly(name, piece, separator, names, first_row)
+    schema = {f"c{at}": types.get(name, pl.String) for at, name in enumerate(names)}
+    try:
+        frame = pl.read_csv(separator.join(schema).encode() + b"\n" + piece, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    frame.columns = names
+    return frame
 
 
 def _parse_slowly(name: str, piece: bytes, separator: str, names: list[str], first_row: int) -> pl.DataFrame:

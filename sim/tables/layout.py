@@ -1,11 +1,11 @@
 """Where a table sits in its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from attrs import field, frozen
+from attrs import frozen
 
 from learners.arrays import Integers
 from learners.errors import BadInput
@@ -22,8 +22,8 @@ class Layout:
     """The columns' names, for a file that has none."""
     sheet: str | None = None
     encoding: str | None = None
-    types: Mapping[str, type[pl.DataType]] = field(factory=dict)
-    """By folded name, what to try parsing a text file's columns as, for speed. Where that fails they stay text."""
+    numeric: frozenset[str] = frozenset()
+    """Folded names of columns to try parsing as numbers or flags, for speed. Where that fails they stay text."""
 
     def known(self, row: Sequence[str | None]) -> int:
         """Return how many of the expected names a row holds."""

@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from learners.arrays import Flags, Floats, Integers
 from learners.errors import BadInput, suggestion
 from sim.tables import cells
+from sim.tables.faults import Faults
 from sim.tables.spreadsheet import unguard
 
 
@@ -31,6 +32,7 @@ class Table:
     separator: str | None = None
     """Between the cells of a text file; None for other formats."""
     notes: tuple[str, ...] = ()
+    faults: Faults = field(factory=Faults)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,11 +69,14 @@ class Table:
 
     def refuse(self, wrong: Flags | pl.Series, name: str, problem: str) -> None:
         """Raise `NAME is VALUE` and the problem, for the first row that is wrong, if there is one."""
-        if wrong.any():
-            index = int(np.argmax(np.asarray(wrong)))
-            value = cells.as_text(self.column(name)[index : index + 1])[0]
-            shown = "blank" if not value else value if re.fullmatch(r"[-+.\de]{1,30}", value) else f'"{value:.60}"'
-            raise self.fault(index, f"{name} is {shown}{problem}")
+
+        def describe(index: int) -> str:
+            value = cells.as_text(self.column(name)[index : index + 1])[0] or ""
+            is_number = re.fullmatch(r"[-+.\de]{1,30}", value)
+            shown = value.removesuffix(".0") if is_number else f'"{value:.60}"' if value.strip() else "blank"
+            return str(self.fault(index, f"{name} is {shown}{problem}"))
+
+        self.faults.report(np.asarray(wrong), describe)
 
     def labels(self, name: str, *, optional: bool = False, exported: bool = False) -> pl.Series:
         """Return a column as text. A blank is null if `optional`. Labels that tdlab `exported` come back exactly."""
@@ -98,7 +103,7 @@ class Table:
         self.refuse(~is_finite & ~is_blank, name, f", which is not clearly a finite number. {advice}")
         if blank is None:
             self.refuse(is_blank, name, f", where a number is needed. {mend}")
-        return np.where(is_blank, blank or 0.0, numbers)
+        return np.where(is_finite, numbers, blank or 0.0)
 
     def flags(self, name: str, *, blank: bool | None = None, mend: str = "Write true or false.") -> Flags:
         """Return a column of true and false, yes and no, or 1 and 0. A blank is an error unless `blank` is given."""
