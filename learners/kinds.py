@@ -39,10 +39,21 @@ LEARNERS: dict[str, Kind] = {
     "differential-q": DifferentialQ,
 }
 
+_SENSELESS: dict[tuple[Kind, str], str] = {
+    (
+        q_learning,
+        "n",
+    ): 'later rewards follow actions that were not greedy. Use kind = "tree-backup", which allows for it.',
+    (q_learning, "target"): 'Q-learning is always about the greedy policy. For another, use kind = "expected-sarsa".',
+}
+
 
 def build(kind: Kind, setup: Setup) -> tuple[Learner, Policy | None]:
     """Return a learner, and the policy by which it acts, if it does."""
     own = {key: value for key, value in setup.keys.items() if key not in COMMON_KEYS}
+    for key in own:
+        if (kind, key) in _SENSELESS:
+            raise BadKey(key, _SENSELESS[kind, key])
     learner = configure(kind, own, setup, shared=(*COMMON_KEYS, "gamma", "watches"))
     if not isinstance(learner, Learner) or not isinstance(getattr(learner, "values", None), Values):
         raise BadKey("kind", "a learner derives from learners.Learner and sets self.values = setup.action_values().")

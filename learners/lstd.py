@@ -7,13 +7,21 @@ from learners.errors import BadKey
 from learners.horizons.traces import Traces
 from learners.keys import Fraction, NonNegative
 from learners.machine import compiled
-from learners.memory import Memory
+from learners.memory import Memory, Shared
 from learners.setup import Setup
-from learners.space import read_only
+from learners.space import Space, read_only
 from learners.step import State, Step
 from learners.td import TD
 
 MAX_FEATURES = 4096
+
+
+@compiled
+class System(Shared):
+    """Aw = b, and the last step that added to it."""
+
+    def __init__(self, space: Space, size: int) -> None:
+        self.a, self.b, self.last = np.zeros((size, size)), np.zeros(size), Memory(space, 1)
 
 
 @compiled
@@ -28,9 +36,8 @@ class LSTD(TD):
         size = len(self.values.weights)
         if not self.values.is_linear or size > MAX_FEATURES:
             raise BadKey("features", f"LSTD needs linear features, and at most {MAX_FEATURES:,}. Use such, or td.")
-        self.a, self.b, self.start = np.zeros((size, size)), np.zeros(size), read_only(self.values.weights.copy())
+        self.system, self.start, self.ridge = System(setup.space, size), read_only(self.values.weights.copy()), ridge
         self.traces, self.lambda_, self.decay = Traces(self.values), float(lambda_), 0.0
-        self.ridge, self.last = ridge, Memory(setup.space, 1)
 
     def on_episode_start(self) -> None:
         self.decay = 0.0
@@ -38,35 +45,36 @@ class LSTD(TD):
     def on_step(self, step: Step) -> None:
         """z ← ρ(γλz + x), A ← A + z(x − γx′)ᵀ and b ← b + rz (Bradtke and Barto, 1996; Boyan, 2002)."""
         traces, ratio = self.traces, self.ratio(step)
-        traces.fade(self.decay * ratio)
+        traces.fade(self.values, self.decay * ratio)
         traces.mark(self.values, step.state, 0, ratio)
         self.add_outer(step.state, 1.0)
         if not step.terminated:
             self.add_outer(step.next_state, -step.discount)
         for place in range(traces.count):
-            self.b[traces.cells[place]] += traces.amounts[place] * step.reward
+            self.system.b[traces.cells[place]] += traces.amounts[place] * step.reward
         self.decay = step.discount * self.lambda_
         self.values.visit(step.state, 0)
-        self.last.put(0, step)
+        self.system.last.put(0, step)
 
     def add_outer(self, state: State, factor: float) -> None:
         traces, terms = self.traces, self.values.differentiate(state, 0)
         for place in range(traces.count):
             for term in range(terms):
                 cell, slope = self.values.slope(state, 0, term)
-                self.a[traces.cells[place], cell] += factor * traces.amounts[place] * slope
+                self.system.a[traces.cells[place], cell] += factor * traces.amounts[place] * slope
 
     def finish(self) -> None:
         """Solve Aw = b, changing the first weights as little as may be. That is one update, to every weight."""
-        values, seen = self.values, np.flatnonzero(self.a.any(axis=1))
+        values, a, b = self.values, self.system.a, self.system.b
+        seen = np.flatnonzero(a.any(axis=1))
         if not len(seen):
             return
-        step = self.last.get(0)
+        step = self.system.last.get(0)
         old = values.value(step.state, 0)
-        system, wanted = self.a[np.ix_(seen, seen)], (self.b - self.a @ self.start)[seen]
+        square, wanted = a[np.ix_(seen, seen)], (b - a @ self.start)[seen]
         values.weights[:] = self.start
-        if np.isfinite(system).all() and np.isfinite(wanted).all():
-            values.weights[seen] += np.linalg.lstsq(system + self.ridge * np.eye(len(seen)), wanted)[0]
+        if np.isfinite(square).all() and np.isfinite(wanted).all():
+            values.weights[seen] += np.linalg.lstsq(square + self.ridge * np.eye(len(seen)), wanted)[0]
         else:
             values.weights[:] = np.nan
         new = values.value(step.state, 0)

@@ -1,5 +1,7 @@
 """Steps that a learner keeps for later."""
 
+from typing import Self
+
 import numpy as np
 from attrs import evolve
 
@@ -47,3 +49,11 @@ class Memory:
         self.steps.put(row, step)
         self.legal.put(row, step.legal)
         self.next_legal.put(row, step.next_legal)
+
+
+@compiled
+class Shared:
+    """A part that decision makers with one learner have in common, as they do its values. The rest is copied."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

@@ -11,6 +11,7 @@ from learners.horizons.forward import WHOLE_EPISODE, NStep
 from learners.horizons.wide import narrow, times
 from learners.learner import Learner
 from learners.machine import compiled
+from learners.memory import Shared
 from learners.rule import Rule
 from learners.sarsa import Sarsa
 from learners.setup import Setup
@@ -71,22 +72,34 @@ class MonteCarlo(NStep):
 
 
 @compiled
+class MeanRatios(Shared):
+    """For each value, a running mean of ratios, C ← (1 − α)C + αρ, as a wide number."""
+
+    def __init__(self, cells: int) -> None:
+        # C starts at 1, the mean of any ratio, so that a target equal to the behaviour steps by α from the first.
+        self.means, self.exponents = np.ones(cells), np.zeros(cells, np.int64)
+
+    def add(self, cell: int, alpha: float, ratio: float, ratio_exponent: int) -> float:
+        """Take in a ratio, and return its share of the new mean, αρ/C."""
+        kept, kept_exponent, added = max(0.0, 1.0 - alpha) * self.means[cell], self.exponents[cell], alpha * ratio
+        exponent = ratio_exponent if not kept or (added and ratio_exponent > kept_exponent) else kept_exponent
+        kept, added = narrow(kept, kept_exponent - exponent), narrow(added, ratio_exponent - exponent)
+        self.means[cell], self.exponents[cell] = times(kept + added, exponent, 1.0)
+        return added / (kept + added) if added else 0.0
+
+
+@compiled
 class Weighted(MonteCarlo):
-    """C ← (1 − α)C + αρ, then V(s) ← V(s) + (αρ/C)[G − V(s)]. With α = 1/n, that is ΣρG / Σρ."""
+    """V(s) ← V(s) + (αρ/C)[G − V(s)]. With α = 1/n, that is ΣρG / Σρ."""
 
     def __init__(self, rule: Rule, setup: Setup, visits: EveryVisit) -> None:
         super().__init__(rule, setup, visits)
-        # C starts at 1, the mean of any ratio, so that a target equal to the behaviour steps by α from the first.
-        self.means, self.exponents = np.ones(len(self.values.visits)), np.zeros(len(self.values.visits), np.int64)
+        self.mean_ratios = MeanRatios(len(self.values.visits))
 
     def update(self, step: Step, row: int) -> None:
         cell, alpha = self.values.cell(step.state, step.action), self.values.step_size(step)
-        kept, kept_exponent = max(0.0, 1.0 - alpha) * self.means[cell], self.exponents[cell]
-        added, added_exponent = alpha * self.backlog.ratios[row], self.backlog.exponents[row]
-        exponent = added_exponent if not kept or (added and added_exponent > kept_exponent) else kept_exponent
-        kept, added = narrow(kept, kept_exponent - exponent), narrow(added, added_exponent - exponent)
-        self.means[cell], self.exponents[cell] = times(kept + added, exponent, 1.0)
-        self.values.move(step, self.backlog.returns[row], added / (kept + added) if added else 0.0)
+        share = self.mean_ratios.add(cell, alpha, self.backlog.ratios[row], self.backlog.exponents[row])
+        self.values.move(step, self.backlog.returns[row], share)
 
 
 @compiled

@@ -56,10 +56,13 @@ class Setup:
     is_seeded: bool = field(default=False, init=False)
     needs_probabilities: bool = field(default=False, init=False)
     """Set by a learner that divides by the behaviour's probabilities."""
+    defaults: dict[str, Any] = field(factory=dict, init=False)
     _asked: set[str] = field(factory=set, init=False)
 
     def key(self, name: str, default: Any = None) -> Any:
         self._asked.add(name)
+        if name not in self.keys and default is not None:
+            self.defaults[name] = default
         return self.keys.get(name, default)
 
     def action_values(self) -> Values:

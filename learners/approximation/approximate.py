@@ -55,10 +55,13 @@ class Approximate(Values):
             cell, slope = self.slope(state, action, term)
             self.weights[cell] += amount * slope
 
+    def all_weights(self) -> Floats:
+        return self.weights
+
     def tabulate(self) -> tuple[Floats, Integers]:
         visits = self.visits.reshape(-1, self.width)
         if isinstance(self.tally, Pooled):
-            weights = self.weights.reshape(-1, self.width)
+            weights = self.all_weights().reshape(-1, self.width)
             return weights, np.repeat(visits, len(weights), axis=0)
         table = np.empty(visits.shape)
         bind(_fill, self, like=(table,))(table)

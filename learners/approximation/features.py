@@ -21,6 +21,8 @@ class Features:
     """The most that are not 0 in any one state."""
     is_binary = False
     """Whether every feature is 0 or 1, as replacing traces need."""
+    is_all_ones = False
+    """Whether every amount is 1, with no padding, so that sums need not multiply."""
 
     def encode(self, state: State, indices: Integers, amounts: Floats) -> None:
         """Fill in which `active` features the state has, and how much of each. Pad with amounts of 0."""
@@ -42,7 +44,7 @@ class Features:
 class OneHot(Features):
     """One feature for each discrete state: the table again."""
 
-    is_binary = True
+    is_binary = is_all_ones = True
 
     def __init__(self, space: Space) -> None:
         require_discrete(space, "one-hot")

@@ -10,7 +10,28 @@ from learners.machine import compiled, unsigned, window
 from learners.schedules import Schedule
 from learners.space import Space
 from learners.step import State
-from learners.steps import state_array, state_column
+from learners.steps import States, Vectors
+
+
+@compiled
+class RecentStates(States):
+    def __init__(self) -> None:
+        super().__init__(np.full(2, -1))
+
+    def holds(self, slot: int, state: State) -> bool:
+        return self.get(slot) == state
+
+
+@compiled
+class RecentVectors(Vectors):
+    def __init__(self, dimension: int) -> None:
+        super().__init__(np.full((2, dimension), np.nan))
+
+    def holds(self, slot: int, state: State) -> bool:
+        same = True
+        for axis in range(self.dimension):
+            same &= self.data[unsigned(slot), axis] == state[axis]
+        return same
 
 
 @compiled
@@ -21,14 +42,13 @@ class Linear(Approximate):
         super().__init__(space, per_action, alpha, ledger, features)
         self.weights, self.is_binary = np.zeros(features.size * self.width), features.is_binary
         self.indices, self.amounts = np.zeros(2 * features.active, np.int64), np.zeros(2 * features.active)
-        self.recent, self.latest = state_column(state_array(space, 2)), 0
-        self.recent.data[:] = np.nan if space.dimension else np.iinfo(np.uint32).max
+        self.recent, self.latest = RecentVectors(space.dimension) if space.dimension else RecentStates(), 0
 
     def differentiate(self, state: State, action: int) -> int:
         active = self.features.active
-        if self.recent.get(self.latest) != state:
+        if not self.recent.holds(self.latest, state):
             slot = self.latest = 1 - self.latest
-            if self.recent.get(slot) != state:
+            if not self.recent.holds(slot, state):
                 start = slot * active
                 self.features.encode(state, window(self.indices, start, active), window(self.amounts, start, active))
                 self.recent.put(slot, state)
@@ -36,21 +56,26 @@ class Linear(Approximate):
 
     def slope(self, state: State, action: int, term: int) -> tuple[int, float]:
         at = unsigned(self.latest * self.features.active + term)
-        return unsigned(self.indices[at] * self.width + action * self.per_action), self.amounts[at]
+        amount = 1.0 if self.features.is_all_ones else self.amounts[at]
+        return unsigned(self.indices[at] * self.width + action * self.per_action), amount
 
-    def dot(self, state: State, action: int) -> float:
-        total = 0.0
+    def dot(self, vector: Floats, state: State, action: int) -> float:
+        total = -0.0  # Adding to this, unlike 0.0, is known to change nothing, and so is left out.
         for term in range(self.features.active):
             cell, slope = self.slope(state, action, term)
-            total += self.weights[cell] * slope
+            total += vector[cell] * slope
         return total
+
+    def worth(self, state: State, action: int) -> float:
+        """Return the value of the state that was differentiated last."""
+        return self.dot(self.weights, state, action)
 
     def value(self, state: State, action: int = 0) -> float:
         self.differentiate(state, action)
-        return self.dot(state, action)
+        return self.worth(state, action)
 
     def row(self, state: State) -> Floats:
         self.differentiate(state, 0)
         for action in range(self.width):
-            self.scratch[action] = self.dot(state, action)
+            self.scratch[action] = self.worth(state, action)
         return window(self.scratch, 0, self.width)

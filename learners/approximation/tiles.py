@@ -8,11 +8,11 @@ from learners.approximation.box import Bound, Bounded, per_axis
 from learners.arrays import Floats, Integers
 from learners.errors import BadKey
 from learners.keys import Count
-from learners.machine import Fixed, compiled, unsigned, whole
+from learners.machine import Fixed, compiled, unsigned, whole, window
 from learners.space import Space, read_only
 from learners.step import State
 
-MAX_TILINGS = 1024
+MAX_TILINGS = 256
 MAX_TILES = 50_000_000
 
 
@@ -20,7 +20,7 @@ MAX_TILES = 50_000_000
 class Tiles(Bounded):
     """Overlapping grids, each `tiles` across and shifted by odd multiples of a fraction of a tile (Albus, 1975)."""
 
-    is_binary = True
+    is_binary = is_all_ones = True
 
     def __init__(
         self, space: Space, tilings: Count = 8, tiles: Count | list[Count] = 8, low: Bound = None, high: Bound = None
@@ -34,18 +34,24 @@ class Tiles(Bounded):
         self.size, self.active = tilings * math.prod(extents.tolist()), Fixed(tilings)
         if self.size > MAX_TILES:
             raise BadKey("", f"these grids have more than the limit of {MAX_TILES:,} tiles. Use fewer along each axis.")
-        self.extents, self.slivers = read_only(extents), read_only(across * tilings)
-        self.shifts = read_only(np.outer(2 * np.arange(len(across)) + 1, np.arange(tilings)) % tilings)
+        strides = np.cumprod([1, *extents])
+        self.slivers, self.strides = read_only(across * tilings), read_only(strides)
+        self.firsts = read_only(np.arange(tilings) * strides[-1])
+        # A tile is `tilings` slivers wide. By axis, sliver and tiling: what the shift adds to the tile's number.
+        shifts = np.outer(2 * np.arange(len(across)) + 1, np.arange(tilings)) % tilings
+        crosses = np.arange(tilings)[:, None] + shifts[:, None, :] >= tilings
+        self.carries = read_only((crosses * strides[:-1, None, None]).ravel())
 
     def encode(self, state: State, indices: Integers, amounts: Floats) -> None:
-        for tiling in range(self.active):
-            indices[tiling], amounts[tiling] = tiling, 1.0
+        tilings = self.active
         for axis in range(self.box.dimension):
-            slivers, extent = self.slivers[axis], self.extents[axis]
-            sliver = min(whole(self.box.share(state, axis) * slivers), slivers - 1)
-            for tiling in range(self.active):
-                tile = unsigned(sliver + self.shifts[axis, tiling]) // unsigned(self.active)
-                indices[tiling] = indices[tiling] * extent + whole(tile)
+            sliver = unsigned(min(whole(self.box.share(state, axis) * self.slivers[axis]), self.slivers[axis] - 1))
+            tile = whole(sliver // unsigned(tilings)) * self.strides[axis]
+            carries = window(self.carries, (axis * tilings + whole(sliver % unsigned(tilings))) * tilings, tilings)
+            for tiling in range(tilings):
+                indices[tiling] = (indices[tiling] if axis else self.firsts[tiling]) + tile + carries[tiling]
+        for tiling in range(tilings):
+            amounts[tiling] = 1.0
 
     def level(self) -> Floats:
         return np.full(self.size, 1.0 / self.active)

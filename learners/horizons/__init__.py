@@ -6,7 +6,9 @@ from learners.corrections import OffPolicy, refuse
 from learners.errors import BadKey
 from learners.horizons.backward import BackwardView, TrueOnline
 from learners.horizons.forward import LambdaReturn, NStep
-from learners.horizons.traces import ReplacingTraces, Traces
+from learners.horizons.traces import Traces
+from learners.horizons.deferred import DeferredTraces, Owed
+from learners.approximation.linear import Linear
 from learners.learner import Learner
 from learners.rule import Rule
 from learners.setup import Setup
@@ -28,16 +30,21 @@ def horizon(rule: Rule, setup: Setup, n: int | None, lambda_: float | None, view
     if view == "forward":
         refuse({"trace": trace}, 'the forward view keeps no traces. Remove it, or set view = "backward".')
         return LambdaReturn(rule, setup, lambda_)
-    return _backward(rule, lambda_, trace)
+    return _backward(rule, setup, lambda_, trace)
 
 
-def _backward(rule: Rule, lambda_: float, trace: Trace) -> Learner:
-    if trace == "true-online":
-        if isinstance(rule.correction, OffPolicy):
-            raise BadKey("trace", 'true-online traces make no correction for a `target`. Use "accumulating".')
-        if not rule.values.is_linear:
-            raise BadKey("trace", 'true-online traces hold for tables and linear features only. Use "accumulating".')
-        return TrueOnline(rule, lambda_, Traces(rule.values))
+def _backward(rule: Rule, setup: Setup, lambda_: float, trace: Trace) -> Learner:
+    if trace == "true-online" and isinstance(rule.correction, OffPolicy):
+        raise BadKey("trace", 'true-online traces make no correction for a `target`. Use "accumulating".')
+    if trace == "true-online" and not rule.values.is_linear:
+        raise BadKey("trace", 'true-online traces hold for tables and linear features only. Use "accumulating".')
     if trace == "replacing" and not rule.values.is_binary:
         raise BadKey("trace", 'replacing traces need features that are 0 or 1, as tiles are. Use "accumulating".')
-    return BackwardView(rule, lambda_, (ReplacingTraces if trace == "replacing" else Traces)(rule.values))
+    traces: Traces
+    # Deferring pays where a step touches many weights, and needs the values to have only one set of traces.
+    if lambda_ and isinstance(rule.values, Linear) and rule.values.features.active > 1 and not setup.space.lanes:
+        traces = DeferredTraces(rule.values, trace == "replacing")
+        rule.values = Owed(rule.values, traces)
+    else:
+        traces = Traces(rule.values, trace == "replacing")
+    return (TrueOnline if trace == "true-online" else BackwardView)(rule, lambda_, traces)

@@ -26,7 +26,7 @@ class BackwardView(Wrapper):
         ratio = rule.ratio(step)
         weight, scale = rule.correction.of_step(ratio), rule.correction.of_target(ratio)
         target = scale * bootstrap(step, rule.value_after(step))
-        self.traces.fade(self.decay * weight * rule.carry(step))
+        self.traces.fade(values, self.decay * weight * rule.carry(step))
         old, alpha = values.value(step.state, step.action), values.step_size(step) * weight
         self.traces.mark(values, step.state, step.action, alpha)
         self.traces.credit(values, target - old)
@@ -49,7 +49,7 @@ class TrueOnline(BackwardView):
         target, old, alpha = bootstrap(step, next_value), values.value(step.state, step.action), values.step_size(step)
         # With no trace left the two terms in V_old cancel, and leaving them out spares their rounding.
         drift = old - self.foreseen if decay else 0.0
-        traces.fade(decay)
+        traces.fade(values, decay)
         traces.mark(values, step.state, step.action, alpha * (1.0 - traces.overlap(values, step.state, step.action)))
         traces.credit(values, target - old + drift)
         values.shift(step.state, step.action, -alpha * drift)

@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from learners.machine import compiled, unsigned
+from learners.machine import Fixed, compiled, unsigned
 from learners.step import State
 from learners.values import Values
 
 NEGLIGIBLE = 2.0**-64
 """A trace that has faded to this share of a fresh one is dropped, long before it could turn denormal and slow."""
-_FAR_FROM_OVERFLOW = 1e200
+FAR_FROM_OVERFLOW = 1e200
 
 
 @compiled
 class Traces:
-    """Accumulating traces: z ← z + amount·∇value."""
+    """A visit adds amount·∇value to z. If it `replaces`, it sets those traces instead (Singh and Sutton, 1996)."""
 
-    def __init__(self, values: Values) -> None:
-        size = len(values.weights)
+    def __init__(self, values: Values, replaces: bool = False) -> None:
+        size, self.replaces = len(values.weights), Fixed(replaces)
         self.cells, self.amounts, self.count = np.zeros(size, np.uint32), np.zeros(size), 0
         # A place counts only if the list agrees with it, so clearing need not touch this array.
         self.places = np.zeros(size, np.uint32)
         self.faded, self.bound = 1.0, 0.0
 
-    def fade(self, factor: float) -> None:
+    def fade(self, values: Values, factor: float) -> None:
         if factor == 0.0:
             self.count, self.faded, self.bound = 0, 1.0, 0.0
             return
@@ -51,23 +51,23 @@ class Traces:
         self.count += 1
         return count
 
-    def combine(self, old: float, fresh: float) -> float:
-        return old + fresh
-
     def mark(self, values: Values, state: State, action: int, amount: float) -> None:
         for term in range(values.differentiate(state, action)):
             cell, slope = values.slope(state, action, term)
             if slope != 0.0:
                 place = self.place_of(cell)
-                self.amounts[place] = self.combine(self.amounts[place], amount * slope)
+                self.amounts[place] = amount * slope if self.replaces else self.amounts[place] + amount * slope
         self.bound += abs(amount)
+
+    def trace_of(self, cell: int) -> float:
+        return self.amounts[self.place_of(cell)]
 
     def overlap(self, values: Values, state: State, action: int) -> float:
         """Return z·∇value."""
         total = 0.0
         for term in range(values.differentiate(state, action)):
             cell, slope = values.slope(state, action, term)
-            total += self.amounts[self.place_of(cell)] * slope
+            total += self.trace_of(cell) * slope
         return total
 
     def credit(self, values: Values, error: float) -> None:
@@ -76,14 +76,6 @@ class Traces:
         for place in range(self.count):
             weights[cells[unsigned(place)]] += error * amounts[unsigned(place)]
         # The ledger sees only the step's own value, and an earlier one may overflow first.
-        if not abs(error) * self.bound < _FAR_FROM_OVERFLOW:
+        if not abs(error) * self.bound < FAR_FROM_OVERFLOW:
             for place in range(self.count):
                 values.ledger.check(weights[cells[place]])
-
-
-@compiled
-class ReplacingTraces(Traces):
-    """A visit starts its own traces afresh, and leaves the rest (Singh and Sutton, 1996)."""
-
-    def combine(self, old: float, fresh: float) -> float:
-        return fresh

@@ -1,4 +1,4 @@
-"""Representative keys for every registered kind. Each suits any discrete environment, acting or watching."""
+"""Representative keys for every registered kind. Each can act in any discrete environment."""
 
 TILES = {"kind": "tiles", "tilings": 4, "tiles": 4}
 
