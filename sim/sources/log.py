@@ -22,7 +22,7 @@ from sim.sources.shaping import Shaper
 from sim.sources.spool import Spool
 from sim.tables.faults import Faults
 
-PAGE_ROWS = 1 << 18
+PAGE_ROWS = 1 << 17
 
 
 class Span(NamedTuple):
@@ -51,7 +51,7 @@ class Log:
         self.steps, self.episodes = Spool(), Spool()
         self.trials: dict[int, Trial] = {}
         self.columns: tuple[str, ...] = ()
-        self.bootstraps = self.terminates = False
+        self.bootstraps = False
         self._episode_count, self._latest_trial = 0, -1
         self._greatest_key, self._keys_rise = -1, True
 
@@ -123,7 +123,6 @@ class Log:
     def _keep(self, steps: Rows, starts: Flags, heads: Rows) -> None:
         self.columns = tuple(steps)
         self.bootstraps = self.bootstraps or not (steps["end"] & (TERMINATED | BLIND)).all()
-        self.terminates = self.terminates or bool((steps["end"] & TERMINATED).any())
         for name in ("state", "next_state", "action", "next_action", "step"):
             steps[name] = _narrowed(steps[name])
         page, keys_page = self.steps.append(steps), self.episodes.append({"key": heads["key"]})

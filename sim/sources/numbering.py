@@ -11,7 +11,7 @@ from learners.steps import BLIND, TERMINATED
 from sim.sources.findings import Rows
 from sim.sources.log import Log, Span, Trial
 from sim.sources.options import names_in
-from sim.sources.vocabulary import BLANK
+from sim.sources.vocabulary import BLANK, looked_up
 from sim.tables.cells import as_lists, tidied
 from sim.tables.policy_file import positions
 
@@ -76,7 +76,7 @@ class Numbering:
 
     def read(self, span: Span, names: tuple[str, ...] | None = None) -> Rows:
         rows = self._log.steps.read(span.page, names, span.start, span.stop)
-        found = rows | {name: _looked_up(self._numbers[name], rows[name]) for name in rows if name in self._numbers}
+        found = rows | {name: looked_up(self._numbers[name], rows[name]) for name in rows if name in self._numbers}
         if self.legal_in is not None and "next_legal" in rows:
             unsaid = rows["next_legal"] == BLANK
             found["next_legal"][unsaid] = self.legal_in[found["next_state"][unsaid]]
@@ -132,15 +132,6 @@ class Numbering:
             for states in self.read(span, ("state", "next_state")).values():
                 low, high = np.minimum(low, states.min(axis=0)), np.maximum(high, states.max(axis=0))
         return tuple(low.tolist()), tuple(np.where(high > low, high, low + 1).tolist())
-
-
-@kernel
-def _looked_up(table: Array, codes: Array) -> Array:
-    """Return `table[codes]`, without first widening the codes as NumPy does."""
-    found = np.empty(len(codes), table.dtype)
-    for row in range(len(codes)):
-        found[row] = table[codes[row]]
-    return found
 
 
 @kernel

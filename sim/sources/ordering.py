@@ -102,9 +102,9 @@ def _starts(rows: Rows, options: SourceOptions, has_lists: bool) -> Flags:
         starts = _implied_starts(rows, options)
     if (role := trial_role(rows)) is not None:
         starts |= changes(rows[role])
-    if "key" in rows and (step := rows.get("order", rows.get("time"))) is not None:
-        if ((step[1:] < step[:-1]) & ~starts[1:]).any():
-            raise OutOfOrder
+    step = rows.get("order", rows.get("time")) if "key" in rows else None
+    if step is not None and ((step[1:] < step[:-1]) & ~starts[1:]).any():
+        raise OutOfOrder
     if options.chain:
         starts[1:] |= differs(rows["next_state"][:-1], rows["state"][1:])
     if "key" not in rows and options.max_steps is not None:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from learners.arrays import Array, Integers
+from learners.machine import kernel
 from sim.sources.hashing import text_hashes
 from sim.tables.cells import as_text, natural_order, tidied
 from sim.tables.table import Table
@@ -48,17 +49,17 @@ class Vocabulary:
         if cells.dtype.is_integer() and not cells.null_count():
             integers = cells.to_numpy()
             if integers.min() >= 0 and integers.max() < _SMALL:
-                return self._of_integers(table, integers)
+                return self._of_integers(table, np.ascontiguousarray(integers, np.uint32))
         return self._of_spellings(table, spelling(cells), exported)
 
     def _of_integers(self, table: Table, integers: Integers) -> Integers:
         if (missing := int(integers.max()) + 1 - len(self._by_integer)) > 0:
             self._by_integer = np.append(self._by_integer, np.full(missing, BLANK, np.int32))
-        codes = self._by_integer.take(integers)
+        codes = looked_up(self._by_integer, integers)
         if codes.min() == BLANK:
             new = np.unique(integers[codes == BLANK])
             self._by_integer[new] = self._of_spellings(table, pl.Series(new).cast(pl.String), False)
-            return self._by_integer.take(integers)
+            return looked_up(self._by_integer, integers)
         return codes
 
     def _of_spellings(self, table: Table, spellings: pl.Series, exported: bool) -> Integers:
@@ -69,7 +70,7 @@ class Vocabulary:
             labels = labels_of(table, new.cast(pl.String).replace("", None), exported=exported)
             self._by_spelling = np.append(self._by_spelling, self.add(labels))
             self._spellings = new
-        return self._by_spelling.take(numbers)
+        return looked_up(self._by_spelling, numbers)
 
     def add(self, labels: pl.Series) -> Integers:
         """Return the codes of labels that need no cleaning."""
@@ -89,6 +90,15 @@ class Vocabulary:
         labels = self.labels()
         order = natural_order(labels)
         return tuple(labels.gather(order).to_list()), order.arg_sort().to_numpy()
+
+
+@kernel
+def looked_up(table: Array, codes: Array) -> Array:
+    """Return `table[codes]`, without first widening the codes as NumPy does."""
+    found = np.empty(len(codes), table.dtype)
+    for row in range(len(codes)):
+        found[row] = table[codes[row]]
+    return found
 
 
 def _newcomers(coded: pl.Series, known: int) -> pl.Series:

@@ -13,9 +13,11 @@ import polars as pl
 
 from learners.errors import BadInput
 from sim.tables.layout import TOP_ROWS, Layout, find_header, numbered_from, title_notes
+from sim.tables.plain_numbers import are_all_plain
 from sim.tables.table import Table, folded
 from sim.tables.text import pieces, undecodable
 
+LARGE_BYTES = 1 << 19
 Schema = dict[str, type[pl.DataType]]
 
 
@@ -28,13 +30,13 @@ def read_delimited(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Tab
     skipped, names = find_header(name, [row for row, _ in top], layout)
     notes = title_notes(name, [row for row, _ in top], skipped, layout)
     start = sum(map(len, islice(io.BytesIO(first), top[skipped - 1][1]))) if skipped else 0
-    row, types = skipped + 1, _likely_types(names, top[skipped][0] if top[skipped:] else [], layout)
     # Polars takes a quotation mark after a space for part of the cell.
     is_spaced = any(f'{separator} "' in re.sub(f'(^|{re.escape(separator)})("[^"]*")+', "", line) for line in lines)
+    example = dict(zip(names, top[skipped][0] if top[skipped:] else [], strict=False))
+    attempts = [] if is_spaced else _attempts(example, layout, is_large=len(first) > LARGE_BYTES)
+    row = skipped + 1
     for piece in chain([first[start:]], text):
-        frame = None if is_spaced else _parse(piece, separator, names, types)
-        if frame is None and types and not is_spaced:
-            types, frame = {}, _parse(piece, separator, names, {})
+        frame = _parse(piece, separator, names, attempts)
         if frame is None:
             frame = _parse_slowly(name, piece, separator, names, row)
         yield Table(name, frame, numbered_from(row, frame), separator, notes)
@@ -58,23 +60,33 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _likely_types(names: list[str], first_row: list[str], layout: Layout) -> Schema:
-    return {
+def _attempts(example: dict[str, str], layout: Layout, *, is_large: bool) -> list[Schema]:
+    """Return the types to try for the columns, quickest first. The last leaves them all as text."""
+    if not (is_large and layout.numeric):
+        return [{}]
+    numbers: Schema = {
         name: pl.Boolean if cell.lower() in ("true", "false") else pl.Float64
-        for name, cell in zip(names, first_row, strict=False)
+        for name, cell in example.items()
         if folded(name) in layout.numeric and re.fullmatch(r"(?i)true|false|-?[\d.]*(e[-+]?\d+)?", cell)
     }
+    whole: Schema = {name: pl.UInt32 for name, cell in example.items() if cell.isdigit()}
+    return [numbers | whole, whole | numbers, numbers, {}]
 
 
-def _parse(piece: bytes, separator: str, names: list[str], types: Schema) -> pl.DataFrame | None:
+def _parse(piece: bytes, separator: str, names: list[str], attempts: list[Schema]) -> pl.DataFrame | None:
+    """Parse with the first of the attempts that works, and forget those before it."""
     # A header of our own fixes the width, whatever the piece's first row holds.
-    schema = {f"c{at}": types.get(name, pl.String) for at, name in enumerate(names)}
-    try:
-        frame = pl.read_csv(separator.join(schema).encode() + b"\n" + piece, separator=separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    frame.columns = names
-    return frame
+    headed = separator.join(f"c{at}" for at in range(len(names))).encode() + b"\n" + piece
+    for number, types in enumerate(attempts):
+        if pl.UInt32 in types.values() and not are_all_plain(headed, separator):
+            continue
+        with suppress(pl.exceptions.PolarsError):
+            schema = {f"c{at}": types.get(name, pl.String) for at, name in enumerate(names)}
+            frame = pl.read_csv(headed, separator=separator, schema=schema)
+            frame.columns = names
+            del attempts[:number]
+            return frame
+    return None
 
 
 def _parse_slowly(name: str, piece: bytes, separator: str, names: list[str], first_row: int) -> pl.DataFrame:

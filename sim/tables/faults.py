@@ -8,7 +8,7 @@ from learners.arrays import Flags
 from learners.errors import BadInput
 
 LISTED = 200
-LISTED_OF_A_KIND = 10
+LISTED_OF_A_KIND = 8
 
 
 class Faults:

@@ -28,6 +28,8 @@ class ListedPolicy:
     actions: tuple[str, ...]
     probabilities: Floats
     """By state and action; each row sums to 1."""
+    learned_from: str = ""
+    """For a replay's export: the fingerprint of its source, then any share held out after a "/"."""
 
     def rows_for(self, states: Sequence[str]) -> Floats:
         """Return the probabilities of this file's actions in the given states, with NaN where it lacks one."""
@@ -76,7 +78,8 @@ def read_listed_policy(path: str | PathLike[str]) -> ListedPolicy:
         table.refuse(wrong, "state", f", whose probabilities sum to {total:.6g}. Make them sum to 1.")
     # An exact file keeps its very bits.
     probabilities /= np.where(np.abs(sums - 1) < 1e-12, 1.0, sums)[:, None]
-    return ListedPolicy(table.name, tuple(state_labels), tuple(action_labels), probabilities)
+    origin = str(table.column("learned_from")[0]).removeprefix("log-") if table.has("learned_from") else ""
+    return ListedPolicy(table.name, tuple(state_labels), tuple(action_labels), probabilities, origin)
 
 
 def is_one_export(table: Table) -> bool:

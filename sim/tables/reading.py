@@ -21,7 +21,8 @@ from sim.tables.layout import TOP_ROWS, Layout, find_header, numbered_from, titl
 from sim.tables.records import read_records, series_of
 from sim.tables.table import Table
 
-PART_ROWS = 1 << 18
+PART_ROWS = 1 << 17
+_PARQUET_ROWS = 1 << 19
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _RECORDS = (".json", ".jsonl", ".ndjson")
@@ -60,9 +61,13 @@ def frame_parts(data: Any, name: str = "the data frame") -> Iterator[Table]:
     if not isinstance(data, pl.DataFrame):
         flat = data.reset_index() if any(level not in (None, *data.columns) for level in data.index.names) else data
         data = pl.DataFrame({str(key): _from_pandas(name, str(key), column) for key, column in flat.items()})
-    for start in range(0, data.height, PART_ROWS):
-        part = data.slice(start, PART_ROWS)
-        yield without_empty_rows(Table(name, part, numbered_from(start, part)))
+    yield from map(without_empty_rows, _in_parts(name, data, 0))
+
+
+def _in_parts(name: str, frame: pl.DataFrame, first_row: int) -> Iterator[Table]:
+    for start in range(0, frame.height, PART_ROWS):
+        part = frame.slice(start, PART_ROWS)
+        yield Table(name, part, numbered_from(first_row + start, part))
 
 
 def _from_pandas(name: str, key: str, column: Any) -> pl.Series:
@@ -107,10 +112,9 @@ def _reader(stream: IO[bytes], suffix: str) -> Callable[[str, IO[bytes], Layout]
 def _read_parquet(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table]:
     is_packed = Path(name).suffix.lower() in (".zip", *_DECOMPRESSORS)
     scan = pl.scan_parquet(stream.read() if is_packed else Path(name).resolve(), glob=False)
-    row = 1
-    for part in scan.collect_batches(chunk_size=PART_ROWS):
-        yield Table(name, part, numbered_from(row, part))
-        row += part.height
+    # Slices, because Polars's own batches run ahead of their reader and fill memory.
+    for start in range(0, scan.select(pl.len()).collect().item(), _PARQUET_ROWS):
+        yield from _in_parts(name, scan.slice(start, _PARQUET_ROWS).collect(), start + 1)
 
 
 def _read_workbook(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table]:

@@ -51,7 +51,7 @@ def _summary(found: "Inspection") -> str:
         lines["probabilities"] += f"; the least is {number(found.least_probability)}"
     if (coverage := found.coverage) is not None:
         lines["coverage"] = (
-            f"{coverage.seen:,} of {coverage.pairs:,} pairs of state and action ({coverage.seen / coverage.pairs:.0%}); "
+            f"{coverage.seen:,} of {coverage.pairs:,} state-action pairs ({coverage.seen / coverage.pairs:.0%}); "
             f"{coverage.rare:,} of them fewer than {RARE} times"
         )
     return "\n".join(f"{name:15}{text}" for name, text in lines.items() if text)
