@@ -9,8 +9,7 @@ from learners.machine import compiled, window
 from learners.setup import Setup
 from learners.space import Space
 from learners.step import Situation, State, Step, after, bootstrap, masked
-from learners.values import highest
-from learners.weights import Values
+from learners.values import Values, highest
 
 
 @compiled

@@ -60,6 +60,9 @@ class MonteCarlo(NStep):
         super().__init__(rule, setup, WHOLE_EPISODE)
         self.visits, self.looks_ahead = visits, False
 
+    def on_step(self, step: Step) -> None:
+        self.hold(step)
+
     def on_episode_end(self) -> None:
         if self.waiting:
             self.look_back()

@@ -6,7 +6,7 @@ from learners.arrays import Floats
 from learners.keys import Fraction
 from learners.machine import compiled, unsigned, whole, window
 from learners.schedules import Scheduled, schedule
-from learners.space import Space
+from learners.space import Space, read_only
 from learners.step import Legal, Situation, allows, masked
 from learners.values import Values, highest
 
@@ -161,10 +161,17 @@ class TablePolicy(Policy):
     """Fixed chances for each discrete state. A row of NaN is a state that the table lacks."""
 
     def __init__(self, table: Floats) -> None:
-        self.table = table
-        table.flags.writeable = False
+        self.table = read_only(np.ascontiguousarray(table, np.float64))
 
     def weigh(self, values: Values, situation: Situation) -> Floats:
         if np.isnan(self.table[situation.state, 0]):
             raise UnlistedState(situation.state)
-        return self.table[situation.state]  # type: ignore[return-value]
+        return self.table[situation.state]
+
+
+@compiled
+class SameEverywhere(TablePolicy):
+    """The chances of a table's only row, for states that are vectors."""
+
+    def weigh(self, values: Values, situation: Situation) -> Floats:
+        return self.table[0]

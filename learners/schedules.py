@@ -90,7 +90,7 @@ def schedule(key: str, setting: Scheduled, limits: object = NonNegative) -> Sche
         made = Harmonic(by="visits" if setting == "1/n" else "episodes")
     else:
         with under(key):
-            kind, keys = split_kind(setting)  # type: ignore[arg-type]
+            kind, keys = split_kind(setting)
             made = configure(choose(SCHEDULES, kind), keys)
     conform(key, made.start, limits)
     return made

@@ -12,11 +12,11 @@ from learners.chance import Random, generator
 from learners.errors import BadKey, under
 from learners.keys import Keys, configure, conform, split_kind
 from learners.ledger import Ledger
-from learners.policies import EpsilonGreedy, Policy, TablePolicy, Uniform, greedy
+from learners.policies import EpsilonGreedy, Policy, SameEverywhere, TablePolicy, Uniform, greedy
 from learners.schedules import schedule
 from learners.softmax import Softmax
 from learners.space import Space
-from learners.weights import MAX_CELLS, Table, Values
+from learners.values import MAX_CELLS, Table, Values
 
 COMMON_KEYS = ("alpha", "initial", "features", "policy", "epsilon")
 POLICIES: dict[str, Callable[..., Policy]] = {
@@ -53,6 +53,7 @@ class Setup:
     """Room to leave for one episode's steps. The learner's arrays are enlarged before an episode outgrows it."""
     ledger: Ledger = field(factory=Ledger)
     seed: int = 0
+    max_cells: int = MAX_CELLS
     is_seeded: bool = field(default=False, init=False)
     needs_probabilities: bool = field(default=False, init=False)
     """Set by a learner that divides by the behaviour's probabilities."""
@@ -101,7 +102,7 @@ class Setup:
         with under(key):
             table = None if keys or kind in POLICIES else self.library.policy_table(str(kind), self.space)
             if table is not None:
-                return TablePolicy(table)
+                return (SameEverywhere if self.space.dimension else TablePolicy)(table)
             policy: Policy = configure(self.library.find("policies", kind, POLICIES), keys, self.space)
         if policy.needs_action_values and not values.per_action:
             raise BadKey(

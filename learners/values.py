@@ -9,6 +9,7 @@ from learners.schedules import Schedule
 from learners.space import Space, support
 from learners.step import Legal, Situation, State, Step, after, before, masked
 
+MAX_CELLS = 200_000_000
 _UNROLLED = 12
 
 
@@ -26,6 +27,13 @@ def highest(row: Floats, legal: Legal) -> float:
 class Values:
     """Q(s,a), or V(s) if not `per_action`, in which case every action has the state's value."""
 
+    weights: Floats
+    visits: Integers
+    is_linear = True
+    """Whether the gradient is the same whatever the weights."""
+    is_binary = True
+    """Whether the gradient holds only 0 and 1."""
+
     def __init__(self, space: Space, per_action: bool, alpha: Schedule, ledger: Ledger) -> None:
         actions = len(space.actions)
         # Loops over a few actions run fastest unrolled; for many, that is not worth compiling for each count.
@@ -41,21 +49,55 @@ class Values:
         """Return the state's `width` values, which stay valid only until the next call."""
         raise NotImplementedError
 
-    def shift(self, state: State, action: int, amount: float) -> None:
-        """Add `amount` times the gradient of this value to the weights."""
+    def differentiate(self, state: State, action: int) -> int:
+        """Get ready to give this value's gradient, and return how many terms it has."""
         raise NotImplementedError
 
-    def visit(self, state: State, action: int) -> int:
-        """Count an update of this value, and return how many came before."""
+    def slope(self, state: State, action: int, term: int) -> tuple[int, float]:
+        """Return a term of the gradient last asked for: a place in `weights`, and the derivative by that weight."""
         raise NotImplementedError
 
-    def visits_to(self, state: State) -> int:
-        """Return how many updates the state's values have had."""
-        raise NotImplementedError
+    def cell(self, state: State, action: int) -> int:
+        """Return the value's place in `visits`."""
+        return unsigned(state * self.width + action * self.per_action)
 
     def tabulate(self) -> tuple[Floats, Integers]:
         """Return values and visits, a row for each discrete state; for vector states, the weights in their place."""
         raise NotImplementedError
+
+    def restore(self, table: Floats) -> None:
+        """Take back the numbers that `tabulate` gave."""
+        self.weights[:] = np.ravel(table)
+
+    def notes(self) -> list[str]:
+        """Return sentences that the user should read beside the results."""
+        return []
+
+    def shift(self, state: State, action: int, amount: float) -> None:
+        """Add `amount` times the gradient of this value to the weights."""
+        for term in range(self.differentiate(state, action)):
+            cell, slope = self.slope(state, action, term)
+            self.weights[cell] += amount * slope
+
+    def visit(self, state: State, action: int) -> int:
+        """Count an update of this value, and return how many came before."""
+        earlier = self.visits_of(state, action)
+        self.visits[self.cell(state, action)] = earlier + 1
+        self.observe(state)
+        return earlier
+
+    def observe(self, state: State) -> None:
+        """Take note of a state that is being updated, for the sake of `notes`."""
+
+    def visits_of(self, state: State, action: int) -> int:
+        return self.visits[self.cell(state, action)]
+
+    def visits_to(self, state: State) -> int:
+        """Return how many updates the state's values have had."""
+        total = 0
+        for action in range(self.width):
+            total += self.visits_of(state, action)
+        return total
 
     def best(self, situation: Situation) -> float:
         """Return max Q(s,·), over the actions that are legal and that the data supports."""
@@ -70,10 +112,13 @@ class Values:
 
     def move_toward(self, step: Step, target: float, weight: float = 1.0) -> None:
         """Make and log the update  value ← value + α·weight·(target − value)  for the step's state and action."""
+        self.move(step, target, self.step_size(step) * weight)
+
+    def move(self, step: Step, target: float, alpha: float) -> None:
+        """As `move_toward`, for a rule that works out its own step size."""
         old = self.value(step.state, step.action)
-        alpha, error = self.step_size(step) * weight, target - old
-        self.shift(step.state, step.action, alpha * error)
-        self.ledger.enter(step, old, target, error, alpha, self.value(step.state, step.action))
+        self.shift(step.state, step.action, alpha * (target - old))
+        self.ledger.enter(step, old, target, target - old, alpha, self.value(step.state, step.action))
 
 
 @compiled
@@ -85,9 +130,6 @@ class Table(Values):
         self.weights = np.full(space.states * self.width, initial, np.float64)
         self.visits = np.zeros(space.states * self.width, np.int64)
 
-    def cell(self, state: int, action: int) -> int:
-        return unsigned(state * self.width + action * self.per_action)
-
     def value(self, state: int, action: int = 0) -> float:
         return self.weights[self.cell(state, action)]
 
@@ -95,19 +137,11 @@ class Table(Values):
         self.value(state, self.width - 1)  # A window has no bounds, so this is where a plug-in's state is checked.
         return window(self.weights, state * self.width, self.width)
 
-    def shift(self, state: int, action: int, amount: float) -> None:
-        self.weights[self.cell(state, action)] += amount
+    def differentiate(self, state: int, action: int) -> int:
+        return 1
 
-    def visit(self, state: int, action: int) -> int:
-        earlier = self.visits[self.cell(state, action)]
-        self.visits[self.cell(state, action)] = earlier + 1
-        return earlier
-
-    def visits_to(self, state: int) -> int:
-        total = 0
-        for action in range(self.width):
-            total += self.visits[self.cell(state, action)]
-        return total
+    def slope(self, state: int, action: int, term: int) -> tuple[int, float]:
+        return self.cell(state, action), 1.0
 
     def tabulate(self) -> tuple[Floats, Integers]:
         return self.weights.reshape(-1, self.width), self.visits.reshape(-1, self.width)

@@ -9,7 +9,7 @@ from learners.machine import bind, compiled, unsigned
 from learners.schedules import Schedule
 from learners.space import Space
 from learners.step import State
-from learners.weights import Values
+from learners.values import Values
 
 
 @compiled
@@ -44,16 +44,8 @@ class Approximate(Values):
     def cell(self, state: State, action: int) -> int:
         return unsigned(self.tally.row_of(state) * self.width + action * self.per_action)
 
-    def visit(self, state: State, action: int) -> int:
+    def observe(self, state: State) -> None:
         self.clipped += self.features.clips(state)
-        earlier = self.visits_of(state, action)
-        self.visits[self.cell(state, action)] = earlier + 1
-        return earlier
-
-    def shift(self, state: State, action: int, amount: float) -> None:
-        for term in range(self.differentiate(state, action)):
-            cell, slope = self.slope(state, action, term)
-            self.weights[cell] += amount * slope
 
     def all_weights(self) -> Floats:
         return self.weights
@@ -70,7 +62,7 @@ class Approximate(Values):
     def restore(self, table: Floats) -> None:
         if not isinstance(self.tally, Pooled):
             raise ValueError("discrete states tabulate as values, from which the weights cannot be recovered")
-        self.weights[:] = np.ravel(table)
+        super().restore(table)
 
     def notes(self) -> list[str]:
         if not self.clipped:

@@ -16,7 +16,7 @@ from learners.arrays import Floats
 from learners.errors import BadKey, under
 from learners.keys import Keys, configure, conform, split_kind
 from learners.schedules import schedule
-from learners.weights import MAX_CELLS, Values
+from learners.values import Values
 
 if TYPE_CHECKING:
     from learners.setup import Setup
@@ -50,8 +50,8 @@ def approximate_values(setup: "Setup", per_action: bool) -> Values:
         else:
             features = _inputs(setup, keys)
             function = configure(factory, keys, features.size, width, shared=("inputs", "low", "high"))
-        if features.size * width > MAX_CELLS:
-            raise BadKey("", f"{features.size * width:,} weights are past the limit of {MAX_CELLS:,}. Use fewer.")
+        if features.size * width > setup.max_cells:
+            raise BadKey("", f"{features.size * width:,} weights are past the limit of {setup.max_cells:,}. Use fewer.")
     alpha = schedule("alpha", setup.key("alpha", features.default_alpha() if function is None else 0.01))
     initial = conform("initial", setup.key("initial"), float | list[float] | None)
     if function is None:

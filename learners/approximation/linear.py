@@ -4,7 +4,7 @@ import numpy as np
 
 from learners.approximation.approximate import Approximate
 from learners.approximation.features import Features
-from learners.arrays import Floats
+from learners.arrays import Array, Floats
 from learners.ledger import Ledger
 from learners.machine import compiled, unsigned, window
 from learners.schedules import Schedule
@@ -41,7 +41,8 @@ class Linear(Approximate):
     def __init__(self, space: Space, per_action: bool, alpha: Schedule, ledger: Ledger, features: Features) -> None:
         super().__init__(space, per_action, alpha, ledger, features)
         self.weights, self.is_binary = np.zeros(features.size * self.width), features.is_binary
-        self.indices, self.amounts = np.zeros(2 * features.active, np.int64), np.zeros(2 * features.active)
+        self.indices: Array = np.zeros(2 * features.active, np.int64)
+        self.amounts = np.zeros(2 * features.active)
         self.recent, self.latest = RecentVectors(space.dimension) if space.dimension else RecentStates(), 0
 
     def differentiate(self, state: State, action: int) -> int:
@@ -49,8 +50,8 @@ class Linear(Approximate):
         if not self.recent.holds(self.latest, state):
             slot = self.latest = 1 - self.latest
             if not self.recent.holds(slot, state):
-                start = slot * active
-                self.features.encode(state, window(self.indices, start, active), window(self.amounts, start, active))
+                indices: Array = window(self.indices, slot * active, active)
+                self.features.encode(state, indices, window(self.amounts, slot * active, active))
                 self.recent.put(slot, state)
         return active
 

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
+from learners.approximation.linear import Linear
 from learners.corrections import OffPolicy, refuse
 from learners.errors import BadKey
 from learners.horizons.backward import BackwardView, TrueOnline
+from learners.horizons.deferred import DeferredTraces, Owed
 from learners.horizons.forward import LambdaReturn, NStep
 from learners.horizons.traces import Traces
-from learners.horizons.deferred import DeferredTraces, Owed
-from learners.approximation.linear import Linear
 from learners.learner import Learner
 from learners.rule import Rule
 from learners.setup import Setup

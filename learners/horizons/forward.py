@@ -42,16 +42,19 @@ class NStep(Wrapper):
         self.oldest, self.waiting = 0, 0
 
     def on_step(self, step: Step) -> None:
-        if self.waiting == len(self.backlog.returns):
-            raise OverflowError("the episode is longer than the room that was left for it")
-        self.backlog.put(self.row(self.waiting), step)
-        self.waiting += 1
+        self.hold(step)
         if self.waiting == self.n and not ends(step):
             self.settle(1)
 
     def on_episode_end(self) -> None:
         if self.waiting:
             self.settle(self.waiting)
+
+    def hold(self, step: Step) -> None:
+        if self.waiting == len(self.backlog.returns):
+            raise OverflowError("the episode is longer than the room that was left for it")
+        self.backlog.put(self.row(self.waiting), step)
+        self.waiting += 1
 
     def row(self, place: int) -> int:
         row, rows = self.oldest + place, len(self.backlog.returns)
