@@ -1,6 +1,6 @@
 """What the states and actions of a problem are, and what their users call them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -10,11 +10,15 @@ from learners.machine import compiled
 from learners.step import Legal, Situation
 
 
+def _as_labels(names: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(str, names))
+
+
 @frozen(kw_only=True, eq=False)
 class Space:
     """Learners see states and actions as numbers from 0, or a state as a vector. Labels are always text."""
 
-    actions: tuple[str, ...] = field(converter=tuple)
+    actions: tuple[str, ...] = field(converter=_as_labels)
     states: int = 0
     """How many discrete states there are; 0 where states are vectors."""
     labels: Sequence[str] | None = None

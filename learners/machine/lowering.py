@@ -134,7 +134,9 @@ def _method(function: Callable[..., Any], checked: bool) -> type:
 
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             arguments = (self.this, *map(types.unliteral, arguments))
-            return types.Dispatcher(dispatcher).get_call_type(self.context, arguments, keywords).as_method()
+            signature = types.Dispatcher(dispatcher).get_call_type(self.context, arguments, keywords)
+            _check_assignments(dispatcher.overloads[signature.args].type_annotation)
+            return signature.as_method()
 
     @lower_builtin(Method.key, PartType, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -143,6 +145,18 @@ def _method(function: Callable[..., Any], checked: bool) -> type:
         return implementation(builder, arguments)
 
     return Method
+
+
+def _check_assignments(typed: Any) -> None:
+    """Refuse what Python would do otherwise: Numba cuts a fraction to fit a whole number, and says nothing."""
+    for block in typed.blocks.values():
+        for assignment in block.find_insts(numba.core.ir.SetAttr):
+            part, name = typed.typemap[assignment.target.name], assignment.attr
+            field = part.fields.get(name) if isinstance(part, PartType) else None
+            if field and field.type != types.float64 and isinstance(typed.typemap[assignment.value.name], types.Float):
+                raise errors.TypingError(
+                    f"self.{name} starts as a whole number, but is given fractions: start it at 0.0"
+                )
 
 
 def _word(builder: Any, record: Any, offset: int) -> Any:
@@ -189,11 +203,7 @@ def _read(context: Any, builder: Any, part: PartType, record: Any, name: str) ->
 
 @lower_setattr_generic(PartType)
 def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    (part, given), (record, value) = signature.args, arguments
-    field = part.fields.get(name)
-    if field is None or not field.is_cell:
+    field, (record, value) = signature.args[0].fields[name], arguments
+    if not field.is_cell:
         raise errors.TypingError(f"only a method of its own class can assign to .{name}, and only a number")
-    if isinstance(given, types.Float) and not isinstance(field.type, types.Float):
-        raise errors.TypingError(f"self.{name} starts as a whole number, but is given fractions: start it at 0.0")
-    place = _pointer(context, builder, record, field.offset, field.type)
-    context.pack_value(builder, field.type, context.cast(builder, value, given, field.type), place)
+    context.pack_value(builder, field.type, value, _pointer(context, builder, record, field.offset, field.type))

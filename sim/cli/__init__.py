@@ -45,7 +45,7 @@ def application() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a check or a run failed, 2 on bad input, and 3 for an incomplete log."""
     try:
-        application()(arguments)
+        application()(arguments, prog_name="tdlab")
     except BadInput as error:
         warn(str(error))
         sys.exit(2)

@@ -63,6 +63,7 @@ class Stream:
         self.starts: list[tuple[int, int]] = []
         self.diverged_at: dict[str, int] = {}
         self._updates = dict.fromkeys(names, 0)
+        self._closing: dict[str, int] = {}
 
     @property
     def has_diverged(self) -> bool:
@@ -70,7 +71,7 @@ class Stream:
 
     def publish(self, steps: Steps | None, start: int, stop: int, episodes: Mapping[str, Array], time: float) -> None:
         """Hand rows of a block to every subscriber. `steps` is None where no one needs more than the episodes."""
-        first, self.steps, self.time = self.steps - start, self.steps + stop - start, time
+        first, self.steps, self.time = self.steps - start, self.steps + stop - start, float(time)
         self.transcript.add(self.actor, "episodes", episodes, len(episodes["return"]))
         self.returns.add(episodes["return"])
         if steps is not None and self.recorder.keeps_steps:
@@ -99,8 +100,10 @@ class Stream:
         """Let batch learners solve, and take the final measures."""
         for pupil in self.pupils:
             if pupil.name not in self.diverged_at:
+                earlier = self.transcript.count(pupil.name, "updates")
                 pupil.learner.finish()
                 self._take_updates(pupil, self.steps)
+                self._closing[pupil.name] = self.transcript.count(pupil.name, "updates") - earlier
         return {} if self.gauge is None else self.gauge.at_end(self)
 
     def close(self, failure: str, measures: dict[str, Measures]) -> StreamState:
@@ -151,6 +154,7 @@ class Stream:
             defaults=pupil.setup.defaults,
             status=status if stopped_at is None else "diverged",
             updates=self.transcript.count(pupil.name, "updates") if self.recorder.keeps_steps else None,
+            closing=self._closing.get(pupil.name, 0),
             message="" if stopped_at is None else DIVERGED.format(steps=stopped_at),
             notes=list(pupil.learner.notes()) if status != "running" else [],
             measures=measures.get(pupil.name, {}),

@@ -10,7 +10,7 @@ from attrs import frozen
 from learners.arrays import Floats, Integers
 from learners.errors import BadInput, Failure
 from learners.model import Model
-from learners.planning import Plan, live_states, plan
+from learners.planning import Plan, live_states, plan, uniform_policy
 from learners.policies import Policy, TablePolicy, Uniform
 from sim.engine.pupil import Pupil
 
@@ -51,8 +51,7 @@ def truth_for(pupil: Pupil, behaviour: Policy | None, model: Model) -> Truth | N
 
 
 def _fixed_table(policy: Policy | None, model: Model) -> Floats | None:
-    legal = model.space.legal()
-    uniform = legal / np.maximum(1, legal.sum(axis=1, keepdims=True))
+    uniform = uniform_policy(model)
     if isinstance(policy, TablePolicy):
         return np.where(np.isnan(policy.table), uniform, policy.table)
     return uniform if isinstance(policy, Uniform) else None

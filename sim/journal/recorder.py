@@ -68,8 +68,8 @@ class Recorder:
         buffer = self._buffers.get(key) or self._buffers.setdefault(key, _Buffer(columns, 2 * self._limit))
         trial, name, start, rows = piece
         while buffer.rows + rows > (most := 2 * self._limit):
-            fits = most - buffer.rows
-            buffer.add(Piece(trial, name, start, fits), seed, {key: a[:fits] for key, a in columns.items()})
+            if fits := most - buffer.rows:
+                buffer.add(Piece(trial, name, start, fits), seed, {key: a[:fits] for key, a in columns.items()})
             self._pack(table, buffer)
             start, rows, columns = start + fits, rows - fits, {key: a[fits:] for key, a in columns.items()}
         buffer.add(Piece(trial, name, start, rows), seed, columns)

@@ -18,6 +18,7 @@ from sim.scenario.scenario import Scenario
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
     from sim.runs.differences import Difference
     from sim.runs.results import Result
@@ -74,7 +75,7 @@ class Run:
     def table(self, name: str, **filters: Any) -> "pl.DataFrame":
         """Return steps, updates, episodes, values, policy or measures.
 
-        The filters are `learner`, `state`, and `seed`, `point` and `episode`, each a number or a collection of them.
+        The filters are `learner`, `state`, and `seed`, `point` and `episode`, each one number or several.
         """
         import polars as pl
 
@@ -147,6 +148,17 @@ class Run:
 
     def space(self, stream: StreamState | None = None) -> Space:
         return self.log.space(stream or self.streams[0])
+
+    def figures(self) -> "dict[str, Figure]":
+        """Return the report's figures by name, newly drawn."""
+        from sim.reporting.run_charts import run_charts
+
+        return {chart.name: chart.figure for chart in run_charts(self)[0]}
+
+    def _repr_html_(self) -> str:
+        from sim.reporting.page import embedded
+
+        return embedded(self)
 
     def __repr__(self) -> str:
         where = "in memory" if self.out is None else f"in {self.out}"

@@ -128,6 +128,10 @@ def _frame(run: Run, table: str, parts: list[_Part]) -> pl.DataFrame:
     frame = _labelled(frame, space, is_weights=table == "values" and space.dimension > 0)
     if table == "steps":
         return _steps(frame, space, numbers == 0)
+    if table == "policy" and (fingerprint := run.log.header.source_fingerprint) and "run" not in run.log.header.sources:
+        # So that evaluate can tell when the file is judged on the episodes that it came from.
+        holdout = (run.scenario.settings.source or {}).get("holdout")
+        return frame.with_columns(learned_from=pl.lit(f"log-{fingerprint}" + (f"/{holdout}" if holdout else "")))
     return frame.fill_nan(None) if table == "measures" else frame
 
 
@@ -153,7 +157,9 @@ def _values(frame: pl.DataFrame, space: Space, per_action: pl.Series) -> pl.Data
         return frame
     states, actions, is_v = frame["state"].to_numpy(), frame["action"].fill_null(0).to_numpy(), ~per_action.to_numpy()
     if space.supported is not None:
-        frame = frame.with_columns(pl.when(is_v | space.supported[states, actions]).then("value").alias("value"))
+        frame = frame.with_columns(
+            pl.when(pl.Series(is_v | space.supported[states, actions])).then("value").alias("value")
+        )
     if space.legal_in is None:
         return frame
     return frame.filter(is_v | space.legal()[states, actions] | (frame["visits"] > 0).to_numpy())

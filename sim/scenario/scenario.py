@@ -1,6 +1,7 @@
 """A scenario: the keys that describe a study, and the place where the files that they name are found."""
 
 import math
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from os import PathLike
@@ -46,6 +47,7 @@ class Scenario:
         """Read a file, or a bundled scenario by its name. Overrides are "dotted.key=value", or a dict."""
         path = _find(reference)
         changes = dict(overrides) if isinstance(overrides, Mapping) else parse_assignments(overrides)
+        changes = _from_here(changes, path.parent)
         with inside(reference):
             text, keys = _read(path)
             require_known_owner(keys, changes)
@@ -141,6 +143,19 @@ def _find(reference: "str | PathLike[str]") -> Path:
         return known[str(reference)]
     nearby = [*known, *(str(other) for other in path.parent.glob("*.toml"))]
     raise BadInput(f'there is no scenario file or bundled scenario "{reference}". {suggestion(str(reference), nearby)}')
+
+
+def _from_here(value: Any, base: Path) -> Any:
+    """A file named in an override may lie in the current folder, where that is not the scenario's."""
+    if isinstance(value, Mapping):
+        return {key: _from_here(item, base) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_from_here(item, base) for item in value]
+    if not isinstance(value, str):
+        return value
+    file = value.rpartition(":")[0] if ".py:" in value else value
+    is_here = "." in file and os.path.isfile(file) and not (base / file).exists()  # noqa: PTH113 (text may be no path)
+    return str(Path(value).absolute()) if is_here else value
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:
