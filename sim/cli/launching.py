@@ -38,11 +38,11 @@ def launch(scenario: "Scenario", out: Path | None, as_json: bool, verbose: bool,
     from sim.cli.summary import as_document, as_text
     from sim.runs.launch import execute
 
-    folder = out if out is not None or how["resume"] else _new_folder(scenario.name)
+    folder = out if out is not None or how["resume"] else new_folder(scenario.name)
     if verbose:
         scenario = scenario.changed({"stretch": 1})
     try:
-        with compile_notice(), _progress_bar(shown=not verbose) as progress:
+        with compile_notice(), progress_bar(shown=not verbose) as progress:
             run = execute(scenario, folder, observers=[Narrator()] if verbose else [], progress=progress, **how)
     except (KeyboardInterrupt, OSError) as error:
         if folder is None or not (folder / "journal.jsonl").exists():
@@ -60,7 +60,7 @@ def launch(scenario: "Scenario", out: Path | None, as_json: bool, verbose: bool,
         raise typer.Exit(1)
 
 
-def _new_folder(scenario: str) -> Path:
+def new_folder(scenario: str) -> Path:
     name = re.sub(r"[^\w.-]", "-", Path(scenario).stem)
     return Path("logs") / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
@@ -77,7 +77,7 @@ def compile_notice() -> Any:
 
 
 @contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[[float], None] | None]:
+def progress_bar(shown: bool) -> Iterator[Callable[[float], None] | None]:
     """A terminal gets a bar, and a file a line now and then."""
     if not shown:
         yield None

@@ -20,6 +20,8 @@ from learners.space import Space
 from learners.steps import Steps
 from learners.values import Values
 from learners.watching import Patient, watch
+from sim.engine.shortcuts import add_shortcuts
+from sim.engine.stand_ins import for_learner
 from sim.scenario.library import Library
 
 BLOCK = 16_384
@@ -71,6 +73,7 @@ class Pupil:
             longest=self.longest,
             ledger=KeptLedger(self.space, BLOCK, burst) if self.keeps_updates else Ledger(),
             seed=self.seed,
+            max_cells=self.library.max_cells,
         )
         with under(f"learners.{self.name}"):
             learner, policy = build(self.library.find("learners", self.keys.get("kind"), LEARNERS), setup)
@@ -83,7 +86,7 @@ class Pupil:
         self.ledger = self.setup.ledger
         self.is_compiled = is_compiled(self.learner) and (self.policy is None or is_compiled(self.policy))
         self._lanes: dict[int, Learner] = {0: self.learner}
-        self._patients: dict[int, Patient] = {}
+        self._observers: dict[int, Learner] = {}
         self._changed()
         arrays = [array for part in self._parts().values() for array in arrays_of(part, (Ledger, Memory)).values()]
         if self.is_compiled and not self.setup.is_seeded and sum(array.nbytes for array in arrays) < _REUSED_BYTES:
@@ -91,6 +94,8 @@ class Pupil:
 
     def _changed(self) -> None:
         self.version += 1
+        if not self.is_compiled:
+            add_shortcuts(self.learner.values, self.space)
         self._initial = None
         self._watching: dict[int, tuple[Steps, Callable[[int, int], int]]] = {}
 
@@ -134,9 +139,10 @@ class Pupil:
 
     def observer(self, lane: int) -> Learner:
         """Return a lane's learner as it must be to watch a stream."""
-        if self.learner.looks_ahead and lane not in self._patients:
-            self._patients[lane] = Patient(self.lane(lane), self.space)
-        return self._patients[lane] if self.learner.looks_ahead else self.lane(lane)
+        if lane not in self._observers:
+            learner = for_learner(self.lane(lane), self.space)
+            self._observers[lane] = Patient(learner, self.space) if learner.looks_ahead else learner
+        return self._observers[lane]
 
     def watch(self, steps: Steps, start: int, stop: int) -> Iterator[int]:
         """Learn from rows of a block, up to any divergence. Yields the next row whenever the ledger should be taken."""

@@ -15,7 +15,20 @@ START = "0" * 64
 MAX_LINE = 64 * 2**20
 _OPENING, _CLOSING = b',"hash":"', b'"}'
 _TAIL = len(_OPENING) + len(START) + len(_CLOSING)
-converter = cattrs.Converter(omit_if_default=False, forbid_extra_keys=True)
+converter = cattrs.Converter(omit_if_default=False, forbid_extra_keys=True, detailed_validation=False)
+
+
+def _strictly(value: Any, kind: type) -> Any:
+    """Refuse what cattrs would coerce. Every whole number in a record is a count."""
+    if type(value) is not kind and (kind, type(value)) != (float, int):
+        raise TypeError
+    if kind is int and not 0 <= value < 2**63:
+        raise ValueError
+    return kind(value)
+
+
+for _kind in (str, bool, int, float):
+    converter.register_structure_hook(_kind, _strictly)
 
 
 class Chain:

@@ -1,5 +1,6 @@
 """A run's log, whether in a folder or in memory: what its records add up to, and the rows that they name."""
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,12 +8,14 @@ import numpy as np
 
 from learners.arrays import Array
 from learners.space import Space
-from sim.journal.faults import Damaged
+from sim.journal.faults import Damaged, TooLarge
 from sim.journal.recorder import Parcel
 from sim.journal.records import Checkpoint, Commit, File, Header, Record, Seal, Segment, StreamState, Table
 from sim.journal.spaces import decode_space
 
 Columns = dict[str, Array]
+BYTES_A_CELL = 16
+"""A value and its count of visits."""
 
 
 class Place(NamedTuple):
@@ -32,6 +35,8 @@ class Log:
         self.seal: Seal | None = None
         self.streams: dict[tuple[int, str], StreamState] = {}
         self.segments: list[Segment] = []
+        self.files: dict[str, File] = {}
+        """Every file that a record names, by its path."""
         self.spaces: dict[str, File] = {}
         self.checkpoints: dict[int, list[Checkpoint]] = {}
         self.stale: set[tuple[int, str]] = set()
@@ -44,8 +49,9 @@ class Log:
     def apply(self, record: Record) -> None:
         if isinstance(record, Header):
             if record.scenario != self.header.scenario:
-                self.stale = set(self.streams)
+                self._reopen()
             self.header, self.seal = record, None
+            self.files |= {file.path: file for file in record.inputs.values()}
         elif self.seal is not None:
             raise Damaged("journal.jsonl: it goes on after its seal")
         elif isinstance(record, Seal):
@@ -53,14 +59,26 @@ class Log:
         else:
             self._commit(record)
 
+    def _reopen(self) -> None:
+        """A larger budget withdraws what each trial did because it had ended: its values and its closing updates."""
+        for stream in filter(self.has_stopped, self.streams.values()):
+            for name, learner in stream.learners.items():
+                self._places.pop((stream.trial, name, "values"), None)
+                kept = self.count(stream.trial, name, "updates") - learner.closing
+                places = self._places.get((stream.trial, name, "updates"), [])
+                places[:] = [at._replace(rows=min(at.rows, kept - at.start)) for at in places if at.start < kept]
+        self.stale = set(self.streams)
+
     def _commit(self, commit: Commit) -> None:
+        saved = (checkpoint.file for checkpoint in commit.checkpoints)
+        for file in (*(segment.file for segment in commit.segments), *commit.spaces, *saved):
+            if self.files.setdefault(file.path, file) != file:
+                raise Damaged(f"{file.path}: the journal gives it two hashes")
         for segment in commit.segments:
             self.segments.append(segment)
             offset = 0
             for trial, name, start, rows in segment.pieces:
                 places = self._places.setdefault((trial, name, segment.table), [])
-                if segment.table == "values" and start == 0:
-                    places.clear()  # A run that is extended ends with other values.
                 if start != (places[-1].start + places[-1].rows if places else 0) or rows < 1:
                     raise Damaged(f"{segment.file.path}: its rows do not follow on from those before")
                 places.append(Place(segment, offset, start, rows))
@@ -97,8 +115,21 @@ class Log:
         if stream.space not in self._decoded:
             if len(self._decoded) > 8:
                 self._decoded.clear()
-            self._decoded[stream.space] = decode_space(self.read(self.spaces[stream.space]))
+            space = decode_space(self.read(self.spaces[stream.space]))
+            self.require_room(space.states * (len(space.actions) + 4) * BYTES_A_CELL, "its states and actions")
+            self._decoded[stream.space] = space
         return self._decoded[stream.space]
+
+    def room(self) -> int:
+        """Return the bytes of memory that the log may ask for."""
+        return sys.maxsize
+
+    def require_room(self, size: int, what: str) -> None:
+        if size > self.room():
+            raise TooLarge(
+                f"this log asks for {size >> 20:,} MB for {what}, past the limit of {self.room() >> 20:,} MB "
+                "for a folder of its size. If you made it and it was stopped early, finish it with --resume."
+            )
 
     def count(self, trial: int, name: str, table: Table) -> int:
         places = self._places.get((trial, name, table))

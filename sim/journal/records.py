@@ -16,6 +16,7 @@ OWNER: dict[Table, str] = {
     "values": "learner",
     "measures": "learner",
 }
+FOLDERS = (*OWNER, "spaces", "checkpoints", "inputs")
 
 
 @frozen
@@ -74,6 +75,8 @@ class LearnerState:
     status: Status
     updates: int | None = None
     """How many were logged; None in a summary log."""
+    closing: int = 0
+    """How many of those a batch learner made after the last step. Extending the run withdraws them."""
     message: str = ""
     notes: list[str] = field(factory=list)
     measures: dict[str, float | None] = field(factory=dict)

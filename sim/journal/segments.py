@@ -23,6 +23,8 @@ TYPES: dict[Table, dict[str, Any]] = {
     "measures": {"episode": np.uint32, "error": np.float64, "greedy_return": np.float64},
 }
 ENDS = {"terminated": TERMINATED, "truncated": TRUNCATED, "blind": BLIND}
+OPENING = ("actor", "seed", "trial", "episode", "time", "state")
+"""What an episode-start line repeats of the step that follows it."""
 EVENT: dict[Table, str] = {
     "steps": "step",
     "updates": "update",
@@ -47,17 +49,21 @@ def repeated(values: Sequence[Any], counts: Sequence[int], dtype: Any) -> pl.Ser
     return pl.Series(values, dtype=dtype).gather(np.repeat(np.arange(len(values), dtype=np.uint32), counts))
 
 
-def encode(
-    table: Table, columns: Mapping[str, Array], pieces: Sequence[Piece], seeds: Sequence[int], suffix: str
-) -> bytes:
-    """Return a segment's file. Each row also says whose it is, so that the file can be read on its own."""
+def owners(table: Table, pieces: Sequence[Piece], seeds: Sequence[int]) -> dict[str, pl.Series]:
+    """Return the columns that say whose each row is, so that a file can be read on its own."""
     names, counts = [piece.name for piece in pieces], [piece.rows for piece in pieces]
-    owners = {
+    return {
         OWNER[table]: repeated(names, counts, pl.Enum(sorted(set(names)))),
         "seed": repeated(seeds, counts, pl.Int64),
         "trial": repeated([piece.trial for piece in pieces], counts, pl.UInt32),
     }
-    frame, file = pl.DataFrame(owners | with_flags(columns)), io.BytesIO()
+
+
+def encode(
+    table: Table, columns: Mapping[str, Array], pieces: Sequence[Piece], seeds: Sequence[int], suffix: str
+) -> bytes:
+    """Return a segment's file."""
+    frame, file = pl.DataFrame(owners(table, pieces, seeds) | with_flags(columns)), io.BytesIO()
     if suffix == "jsonl":
         _write_lines(table, frame, file)
     else:
@@ -72,28 +78,9 @@ def _write_lines(table: Table, frame: pl.DataFrame, file: io.BytesIO) -> None:
         for name in awkward:
             row[name] = row[name] if math.isfinite(row[name]) else repr(row[name])  # JSON has no inf and no nan.
         if table == "steps" and row["step"] == 0:
-            logger.info(
-                "episode-start", **{key: row[key] for key in ("actor", "seed", "trial", "episode", "time", "state")}
-            )
+            logger.info("episode-start", **{key: row[key] for key in OPENING})
         logger.info(EVENT[table], **row)
 
 
 def _render(_: object, __: str, entry: Any) -> bytes:
     return orjson.dumps({"event": entry["event"], **entry})
-
-
-def decode(table: Table, data: bytes, suffix: str) -> dict[str, Array]:
-    """Return a segment's own columns, typed as they were written."""
-    if suffix == "jsonl":
-        rows = [row for row in map(orjson.loads, data.splitlines()) if row["event"] == EVENT[table]]
-        found = {name: np.array([row[name] for row in rows], object) for name in rows[0]}
-    else:
-        frame = pl.read_parquet(data)
-        found = {name: frame[name].to_numpy() for name in frame.columns if name in TYPES[table] or name in ENDS}
-    if table == "steps":
-        found["end"] = sum(found[flag].astype(np.uint8) * np.uint8(bit) for flag, bit in ENDS.items())
-    return {
-        name: np.ascontiguousarray(found[name], np.float64 if found[name].ndim == 2 else kind)
-        for name, kind in TYPES[table].items()
-        if name in found
-    }

@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from attrs import frozen
 from blake3 import blake3
+from cattrs.errors import CattrsError
 
 from learners.space import Space
+from sim.journal.chain import converter
+from sim.journal.faults import Damaged
 
 
 class SpaceFile(NamedTuple):
@@ -45,6 +49,22 @@ def _flags(table: Any) -> list[str] | None:
     return [word.decode() for word in words.ravel().tolist()]
 
 
+@frozen
+class _Document:
+    actions: list[str]
+    states: int
+    labels: list[str] | None
+    low: list[str]
+    high: list[str]
+    legal_sets: list[str] | None
+    legal_in: list[int] | None
+    supported: list[str] | None
+    picture: list[str]
+    timed_rewards: bool
+    lanes: list[str]
+    files: list[str]
+
+
 def _from_words(words: list[str] | None, actions: int) -> Any:
     if words is None:
         return None
@@ -52,19 +72,36 @@ def _from_words(words: list[str] | None, actions: int) -> Any:
 
 
 def decode_space(data: bytes) -> Space:
-    document = orjson.loads(data)
-    actions = len(document["actions"])
-    return Space(
-        actions=document["actions"],
-        states=document["states"],
-        labels=document["labels"],
-        low=tuple(map(float, document["low"])),
-        high=tuple(map(float, document["high"])),
-        legal_sets=_from_words(document["legal_sets"], actions),
-        legal_in=None if document["legal_in"] is None else np.array(document["legal_in"], np.uint32),
-        supported=_from_words(document["supported"], actions),
-        picture=tuple(document["picture"]),
-        timed_rewards=document["timed_rewards"],
-        lanes=tuple(document["lanes"]),
-        files=tuple(document["files"]),
+    try:
+        document = converter.structure(orjson.loads(data), _Document)
+        space = Space(
+            actions=document.actions,
+            states=document.states,
+            labels=document.labels,
+            low=tuple(map(float, document.low)),
+            high=tuple(map(float, document.high)),
+            legal_sets=_from_words(document.legal_sets, len(document.actions)),
+            legal_in=None if document.legal_in is None else np.array(document.legal_in, np.uint32),
+            supported=_from_words(document.supported, len(document.actions)),
+            picture=tuple(document.picture),
+            timed_rewards=document.timed_rewards,
+            lanes=tuple(document.lanes),
+            files=tuple(document.files),
+        )
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, CattrsError):
+        space = None
+    if space is None or not _is_sound(space):
+        raise Damaged("spaces/: a file there does not describe states and actions")
+    return space
+
+
+def _is_sound(space: Space) -> bool:
+    sets = 1 if space.legal_sets is None else len(space.legal_sets)
+    return (
+        bool(space.actions)
+        and len(space.low) == len(space.high)
+        and not (space.dimension and (space.states or space.supported is not None))
+        and all(each is None or len(each) == space.states for each in (space.labels, space.legal_in, space.supported))
+        and (space.legal_in is None or bool((space.legal_in < sets).all()))
+        and (not space.picture or {len(row) * len(space.picture) for row in space.picture} == {space.states})
     )

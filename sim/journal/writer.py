@@ -13,11 +13,10 @@ from sim.journal.chain import Chain
 from sim.journal.faults import Damaged
 from sim.journal.reader import FolderLog, Unstarted, is_run, open_log
 from sim.journal.recorder import Parcel
-from sim.journal.records import JOURNAL, OWNER, Header, Record, Seal
+from sim.journal.records import FOLDERS, JOURNAL, Header, Record, Seal
 
 LOCK = ".lock"
 PARTIAL = ".partial"
-_FOLDERS = (*OWNER, "spaces", "checkpoints", "inputs")
 
 
 class WritableLog(FolderLog):
@@ -53,13 +52,10 @@ class WritableLog(FolderLog):
 
     def discard_leftovers(self) -> None:
         """Remove what a stopped run had begun to add, so that other tools find only the journal's rows."""
-        checkpoints = (checkpoint.file for trial in self.checkpoints.values() for checkpoint in trial)
-        named = [*(segment.file for segment in self.segments), *self.spaces.values(), *self.header.inputs.values()]
-        keep = {self.folder / file.path for file in (*named, *checkpoints)}
-        for folder in _FOLDERS:
-            for path in set((self.folder / folder).glob("*-*")) - keep:
-                path.unlink()
+        for path in self.strays():
+            (self.folder / path).unlink()
         self._journal.truncate(self.length)
+        self.is_cut = False
 
 
 def write_durably(file: BinaryIO, data: bytes) -> None:
@@ -94,7 +90,7 @@ def writing(folder: Path, header: Header, resume: bool) -> Iterator[WritableLog]
         folder.mkdir(parents=True, exist_ok=True)
     except (NotADirectoryError, FileExistsError, PermissionError) as error:
         raise BadInput(f"{folder} cannot be made: {error.strerror}. Choose another --out.") from None
-    if links := [name for name in (LOCK, JOURNAL, *_FOLDERS) if (folder / name).is_symlink()]:
+    if links := [name for name in (LOCK, JOURNAL, *FOLDERS) if (folder / name).is_symlink()]:
         raise Damaged(f"{links[0]}: it is a link that leads out of the run's folder")
     try:
         lock = FileLock(folder / LOCK).acquire(blocking=False)

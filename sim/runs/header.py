@@ -9,8 +9,13 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
+
+from learners.errors import BadInput
+from learners.values import MAX_CELLS
 from sim.engine.plan import Plan
-from sim.journal.log import Log
+from sim.journal.faults import Damaged
+from sim.journal.log import BYTES_A_CELL, Log
 from sim.journal.reader import FolderLog
 from sim.journal.records import File, Header, LogMode
 from sim.scenario.library import Library
@@ -39,7 +44,7 @@ def header_for(plan: Plan, log: LogMode, to_files: bool) -> tuple[Header, dict[s
         sources={} if source is None else dict(source.hashes),
         source_fingerprint="" if source is None else source.fingerprint,
         notes=[] if source is None else list(source.notes),
-        versions=_versions() if to_files else {},
+        versions=versions() if to_files else {},
         platform=this_platform(),
     )
     return header, files
@@ -51,7 +56,7 @@ def _safe_name(name: str) -> str:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in ("tdlab", "numpy", "numba", "simpy")}
     return libraries | {"python": platform.python_version()}
 
@@ -59,7 +64,8 @@ def _versions() -> dict[str, str]:
 @cache
 def this_platform() -> str:
     """Name what decides the last bit of exp, cos and pow."""
-    return " ".join(filter(None, (sys.platform, platform.machine(), *platform.libc_ver())))
+    extensions = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
+    return " ".join(filter(None, (sys.platform, platform.machine(), *platform.libc_ver(), *extensions[-1:])))
 
 
 def scenario_of(log: Log, trust_code: bool = False, objects: Iterable[object] = ()) -> Scenario:
@@ -69,9 +75,14 @@ def scenario_of(log: Log, trust_code: bool = False, objects: Iterable[object] = 
         for name, file in log.header.inputs.items():
             log.read(file)
             copies[name] = log.path_of(file)
-    library = Library(copies=copies, trusts_code=trust_code)
+    library = Library(copies=copies, trusts_code=trust_code, max_cells=min(MAX_CELLS, log.room() // BYTES_A_CELL))
     for thing in objects:
         library.keep(thing)
-    scenario = Scenario(log.header.scenario, library=library, name=log.header.name)
+    try:
+        scenario = Scenario(log.header.scenario, library=library, name=log.header.name)
+    except BadInput as error:
+        raise Damaged(f"journal.jsonl: its settings are not a scenario: {error}") from None
+    if any(stream.point >= scenario.points for stream in log.streams.values()):
+        raise Damaged("journal.jsonl: a trial is at a point that its sweep does not have")
     scenario.title, scenario.overrides = log.header.title, log.header.overrides
     return scenario

@@ -123,7 +123,7 @@ def execute(
         if isinstance(book, WritableLog):
             if not book.is_new:
                 require_continuation(book.header, header)
-            if not book.is_new and book.seal is not None and book.header.scenario == header.scenario:
+            if book.seal is not None and not book.is_cut and book.header.scenario == header.scenario:
                 return Run(book, scenario)
             book.discard_leftovers()
         book.append(header, inputs)

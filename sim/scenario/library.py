@@ -14,6 +14,7 @@ from learners.arrays import Floats
 from learners.errors import BadInput, BadKey, suggestion
 from learners.keys import choose
 from learners.space import Space
+from learners.values import MAX_CELLS
 
 PYTHON = "python:"
 
@@ -30,6 +31,8 @@ class Library:
     copies: Mapping[str, Path] | None = None
     """For a scenario read from a log or sent to another machine: the only files there are, by name."""
     trusts_code: bool = True
+    max_cells: int = MAX_CELLS
+    """The most weights that a learner may have. A small log from a stranger cannot ask for many."""
     objects: dict[str, Any] = field(factory=dict)
     """Classes, models and data frames given in Python, by the names that stand for them in the scenario."""
     used: dict[str, Path] = field(factory=dict, init=False)
@@ -94,11 +97,18 @@ class Library:
             raise BadKey(key, f'"{reference}" names nothing inside the file. Write it as "file.py:name".')
         source = (path := self.path(file, key)).read_bytes()
         self.code[reference] = _sha256(source)
+        self.add_to_path(path.parent)
         module = _module(path, source)
         if not hasattr(module, name):
             public = (other for other in vars(module) if not other.startswith("_"))
             raise BadKey(key, f'{file} defines no "{name}". {suggestion(name, public)}')
         return getattr(module, name)
+
+    @staticmethod
+    def add_to_path(folder: Path) -> None:
+        """Let users' code import its neighbours. They come last, so they can hide nothing that is installed."""
+        if (name := str(folder.resolve())) not in sys.path:
+            sys.path.append(name)
 
     def policy_table(self, name: str, space: Space) -> Floats | None:
         if not Path(name).suffix or ".py:" in name or name.startswith(PYTHON):
@@ -129,9 +139,6 @@ def _module(path: Path, source: bytes) -> ModuleType:
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
-        # Last on the path, so the file can import its neighbours and they can hide nothing that is installed.
-        if (folder := str(path.parent.resolve())) not in sys.path:
-            sys.path.append(folder)
         try:
             exec(compile(source, path, "exec"), vars(module))
         except BaseException:

@@ -1,0 +1,1 @@
+"""Checking a log, explaining its numbers, and comparing two."""

@@ -1,0 +1,22 @@
+"""Where a log's steps and numbers came from, which decides what can be asked of them."""
+
+from learners.keys import split_kind
+from sim.journal.records import Header
+from sim.runs.header import this_platform, versions
+from sim.scenario.settings import Settings
+
+
+def is_model(settings: Settings) -> bool:
+    return settings.environment is not None and split_kind(settings.environment)[0] == "simpy"
+
+
+def is_human(settings: Settings, actor: str) -> bool:
+    return settings.behaviours.get(actor, {}).get("kind") == "human"
+
+
+def is_foreign(header: Header) -> bool:
+    """Tell whether exp, cos, pow or a solver may have given other bits where the log was made."""
+    here = versions()
+    return header.platform != this_platform() or any(
+        header.versions.get(name, here[name]) != here[name] for name in ("numpy", "numba")
+    )
