@@ -88,7 +88,7 @@ def _obstacle_to_fitting(values: FittedValues, log: History, mass: Floats) -> st
     if values.work() > _MOST_WORK:
         return "episodes this long over this many states are too much to fit, so the doubly robust estimates use Q̂ = 0"
     if math.isclose(mass[log.offsets[:-1]].min(), 1):
-        return "undefined: none of the policy's first actions was ever logged"
+        return "none of the policy's first actions was ever logged"
     return ""
 
 

@@ -15,8 +15,8 @@ from learners.estimators.importance import WEIGHT, Weights, effective_size
 from learners.machine import bind
 
 ESTIMATORS = ("is", "wis", "pdis", "wpdis", "dr", "wdr")
-_NO_WEIGHT = "undefined: the policy would have left every logged episode, so all weights are 0"
-_OVERFLOW = "undefined: the weights are too large for a floating-point number"
+_NO_WEIGHT = "the policy would have left every logged episode, so all weights are 0"
+_OVERFLOW = "the weights are too large for a floating-point number"
 
 
 @frozen(kw_only=True)

@@ -39,7 +39,8 @@ class FittedValues:
     def fit(self, copies: Floats) -> None:
         self.by_pair[:], self.onward[:], self.running[:], self.cut[:], self.v[:] = 0.0, 0.0, 0.0, 0.0, 0.0
         for episode in range(len(self.cluster)):
-            if times := copies[self.cluster[episode]]:
+            times = copies[self.cluster[episode]]
+            if times:
                 self.count(episode, times)
         for move in range(len(self.onward)):
             sums = self.by_pair[self.origin[move]]
@@ -77,7 +78,8 @@ class FittedValues:
             self.q[unsigned(self.origin[move])] += self.onward[move] * self.v[unsigned(self.destination[move])]
         total, seen = 0.0, 0.0
         for pair in range(len(self.q)):
-            if times := self.by_pair[pair, _SEEN]:
+            times = self.by_pair[pair, _SEEN]
+            if times:
                 self.q[pair] = self.by_pair[pair, _PAID] / times + kept * self.q[pair]
                 total, seen = total + times * self.q[pair], seen + times
         is_settled = True

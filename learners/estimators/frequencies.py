@@ -25,7 +25,8 @@ class Frequencies:
         log, counts, totals = self.log, self.counts, self.totals
         counts[:], totals[:] = 0.0, 0.0
         for episode in range(log.episodes):
-            if times := copies[log.cluster[episode]]:
+            times = copies[log.cluster[episode]]
+            if times:
                 for row in range(log.offsets[episode], log.offsets[episode + 1]):
                     counts[unsigned(self.pair[unsigned(row)])] += times
         for pair in range(len(counts)):

@@ -91,7 +91,8 @@ class Weights:
         self.by_step[:] = 0.0
         count = 0.0
         for episode in range(self.log.episodes):
-            if times := copies[self.log.cluster[episode]]:
+            times = copies[self.log.cluster[episode]]
+            if times:
                 self.add_by_step(episode, times)
                 count += times
         per_decision, robust, ended, before = 0.0, 0.0, 0.0, count

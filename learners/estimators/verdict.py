@@ -1,4 +1,4 @@
-"""Better, worse, or this data cannot tell. benchmarks/coverage.py holds the simulations behind the thresholds."""
+"""Better, worse, or this data cannot tell. benchmarks/intervals.py holds the simulations behind the thresholds."""
 
 from collections.abc import Iterator
 from typing import Literal

@@ -46,7 +46,7 @@ def draw(space: Space, moves: GreedyPath | Array) -> str:
     if isinstance(moves, GreedyPath):
         # The start keeps its letter, so that the eye can find where the path begins.
         steps = list(zip(moves.states, moves.actions, strict=False))[1:]
-        return _drawn(space, {state: ARROWS[action] for state, action in steps})
+        return drawn(space, {state: ARROWS[action] for state, action in steps})
     taken = moves > 0 if moves.ndim == 2 else moves[:, None] == np.arange(len(ARROWS))
     cells = "".join(space.picture)
     arrows = {
@@ -54,15 +54,15 @@ def draw(space: Space, moves: GreedyPath | Array) -> str:
         for state, row in enumerate(taken)
         if cells[state] not in _NEVER_ACTED_IN
     }
-    return _drawn(space, arrows)
+    return drawn(space, arrows)
 
 
 def draw_values(space: Space, values: Floats, shown: Flags) -> str:
     """Return the grid with the value of each state that is shown."""
-    return _drawn(space, {int(state): f"{values[state]:.4g}" for state in np.flatnonzero(shown)})
+    return drawn(space, {int(state): f"{values[state]:.4g}" for state in np.flatnonzero(shown)})
 
 
-def _drawn(space: Space, marks: Mapping[int, str]) -> str:
+def drawn(space: Space, marks: Mapping[int, str]) -> str:
     cells = [marks.get(state) or character for state, character in enumerate("".join(space.picture))]
     width, columns = max(map(len, cells)), len(space.picture[0])
     rows = (cells[first : first + columns] for first in range(0, len(cells), columns))

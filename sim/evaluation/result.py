@@ -59,7 +59,6 @@ class Evaluation:
     separation: Separation
     """How the episodes judged were kept apart from those that the policy was learned from."""
     resamples: int
-    seed: int
     notes: tuple[str, ...]
 
     def document(self) -> dict[str, Any]:
