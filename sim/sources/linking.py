@@ -120,8 +120,9 @@ class Linker:
         self._findings.count(rows, ends & BLIND != 0, what)
         steps = {"next_state": following, "next_action": self._next_actions(rows, ends, last)}
         if "legal" in rows:
-            inferred, given = _following(rows["legal"], last, BLANK), rows.get("next_legal")
-            steps["next_legal"] = inferred if given is None else np.where(given == BLANK, inferred, given)
+            inferred = _following(rows["legal"], last, BLANK)
+            stated = rows.get("next_legal", inferred)
+            steps["next_legal"] = np.where(stated == BLANK, inferred, stated)
         return steps
 
     def _next_actions(self, rows: Rows, ends: Array, last: Integers) -> Array:

@@ -94,7 +94,7 @@ class Log:
     def _heads(self, rows: Rows, starts: Flags, identities: Spool) -> Rows:
         """Return each episode's key and trial, having checked that it has not come up before."""
         first = np.flatnonzero(starts)
-        heads = {name: rows[name][first] for name in ("key", "seed", "by", "point", "file", "row") if name in rows}
+        heads: Rows = {name: rows[name][first] for name in ("key", "seed", "by", "point") if name in rows}
         if "key" not in heads:
             heads["key"] = np.arange(self._episode_count, self._episode_count + len(first), dtype=np.uint64)
         elif "lane" not in rows:

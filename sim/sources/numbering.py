@@ -38,7 +38,8 @@ class Numbering:
         self._numbers = {"action": actions, "next_action": np.append(actions.astype(np.int32), np.int32(BLANK))}
         if self.states:
             self._numbers |= {"state": states, "next_state": states}
-        self.legal_sets, self.legal_in = None, None
+        self.legal_sets: Flags | None = None
+        self.legal_in: Integers | None = None
         if "legal" in log.columns:
             self.legal_sets, sets = self._sets(listed)
             self._numbers |= {"legal": sets, "next_legal": sets}
@@ -93,7 +94,7 @@ class Numbering:
                 rows, ~sets[rows["legal"], rows["action"]], "the action is not among the legal ones. Correct the row."
             )
             goes_on = rows["end"] & (TERMINATED | BLIND) == 0
-            stuck = goes_on & ~sets.any(axis=1)[rows["next_legal"]]
+            stuck = goes_on & (sets.sum(axis=1) == 0)[rows["next_legal"]]
             refuse(rows, stuck, "no action is legal next, but the episode does not terminate. Correct the row.")
             if self.states:
                 told = goes_on & (rows["next_legal"] != everything)

@@ -38,7 +38,7 @@ def differs(one: Array, other: Array) -> Flags:
 
 
 def is_unknown(states: Array) -> Flags:
-    return np.isnan(states).any(axis=1) if states.ndim == 2 else states == BLANK
+    return np.asarray(np.isnan(states).any(axis=1)) if states.ndim == 2 else states == BLANK
 
 
 def identities(rows: Rows) -> Array:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import logging
 import lzma
 import zipfile
 import zlib
@@ -120,6 +121,8 @@ def _read_parquet(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Tabl
 def _read_workbook(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table]:
     import fastexcel
 
+    # It warns of each empty column.
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)
     try:
         book = fastexcel.read_excel(stream.read())
         if layout.sheet is not None and layout.sheet not in book.sheet_names:

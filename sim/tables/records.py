@@ -1,6 +1,8 @@
 """JSON Lines, and JSON that holds a list of records or a record of columns."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Any
 
@@ -9,11 +11,12 @@ import orjson
 import polars as pl
 
 from learners.errors import BadInput
-from sim.tables.layout import Layout
+from sim.tables.layout import Layout, numbered_from
 from sim.tables.table import Table, folded
 from sim.tables.text import pieces
 
 DEEPEST = 32
+MANY_LINES = 1000
 
 
 def read_records(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table]:
@@ -28,17 +31,35 @@ def read_records(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Table
         return
     row = 1
     for piece in chain([first], text):
-        lines = {at: line for at, line in enumerate(piece.split(b"\n"), row) if line.strip()}
-        yield _table(name, [_parsed(name, line, at) for at, line in lines.items()], list(lines))
-        row += piece.count(b"\n")
+        count = piece.count(b"\n")
+        if (frame := _flat_lines(piece, count)) is not None:
+            yield Table(name, frame, numbered_from(row, frame))
+        else:
+            lines = {at: line for at, line in enumerate(piece.split(b"\n"), row) if line.strip()}
+            yield _table(name, [_parsed(name, line, at) for at, line in lines.items()], list(lines))
+        row += count
+
+
+def _flat_lines(piece: bytes, count: int) -> pl.DataFrame | None:
+    """Return many lines of plain values, which Polars reads faster than Python; None for anything else."""
+    if count < MANY_LINES or b"[" in piece or piece.count(b"{") != count:
+        return None
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_ndjson(piece, infer_schema_length=None)
+        if frame.height == count and len(set(map(folded, frame.columns))) == frame.width:
+            return frame
+    return None
 
 
 def _parsed(name: str, text: bytes, row: int) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
+        # Python writes NaN, though JSON has no such word.
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
         place = f"{name}, row {row + error.lineno - 1:,}"
-        mend = "Correct it: each line, or the whole file, must be one JSON value, with null in place of NaN."
+        mend = "Correct it: each line, or the whole file, must be one JSON value."
         raise BadInput(f"{place}: this is not JSON ({error.msg}). {mend}") from None
 
 
