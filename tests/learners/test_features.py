@@ -90,6 +90,11 @@ def test_tabulated_weights_restore_the_same_function(kind, features):
     assert_allclose(fresh.row((0.1, 1.0)), trained.values.row((0.1, 1.0)), atol=1e-15)
 
 
+def test_a_policy_file_serves_as_a_target_for_vector_states():
+    keys, library = {"kind": "td", "features": "raw", "target": "lopsided"}, Shelf(lopsided=[[0.25, 0.75]])
+    assert_allclose(updates(learn(keys, WALK[:1], PLANE, library=library))["alpha"], [0.025, 0.075])
+
+
 def test_one_hot_values_survive_the_discovery_of_new_states():
     keys, few = {"kind": "sarsa", "lambda": 0.5, "features": "one-hot", "initial": 2}, evolve(PLAIN, states=3)
     learner = learn(keys, [chain(1, 2)], few)

@@ -5,9 +5,14 @@ import pytest
 from attrs import evolve
 from numpy.testing import assert_allclose
 
+from learners.chance import Random
+from learners.episodes import Episodes
 from learners.errors import BadInput, Failure
+from learners.model import Model
 from learners.space import Space, numbered
 from learners.step import Situation
+from sim.engine.agent import Agent, Tape, run_stretch
+from sim.environments.sampled import Sampled
 from tests.learners.catalogue import EXAMPLES
 from tests.learners.streams import PLAIN, SPACE, Move, Shelf, chain, feed, learn, make, table, updates
 
@@ -24,6 +29,17 @@ def first_column(keys, episodes, gamma=1.0, start=None):
 def test_time_limit_bootstraps_and_termination_does_not(kind, horizon, terminated, truncated, value):
     episodes = [[Move(0, 0, 1, 1, terminated, truncated)]]
     assert first_column({"kind": kind, "alpha": 1, "initial": 5} | horizon, episodes, 0.9)[0] == pytest.approx(value)
+
+
+@pytest.mark.parametrize(("kind", "second_action"), [("q-learning", 1), ("sarsa", 0)])
+def test_sarsa_draws_its_next_action_before_it_updates(kind, second_action):
+    loop = Sampled(Model.from_rows([("here", action, "here", 1, -1, False) for action in "ab"], start="here"))
+    learner, setup = make({"kind": kind, "alpha": 1, "epsilon": 0}, loop.space, gamma=0)
+    learner.values.restore([1, 0.5])
+    policy, tape = setup.own_policy(learner.values), Tape(loop.space, 2)
+    agent = Agent(loop.space, learner, policy, Random(0, "actions"), tape, Episodes(1), 0, 10)
+    run_stretch(agent, loop, Random(0, "world"), 2, 1, np.inf)
+    assert tape.steps.action.tolist() == [0, second_action]
 
 
 def chances_of(policy, row, legal=None):
