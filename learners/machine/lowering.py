@@ -24,6 +24,8 @@ from learners.machine.fingerprint import fingerprint
 from learners.machine.parts import Fixed, is_cell, is_part
 
 OPTIONS = {"forceinline": True, "error_model": "numpy"}
+DISTRUSTED = "_is_distrusted"
+"""A part with this attribute has every index tested, in whichever kernel it is bound to."""
 _WORD = ir.IntType(64)
 _OWN_PACKAGES = ("learners.", "sim.")
 # Types hold a name in place of the class, so a cached kernel never has to import a plug-in that may be gone.
@@ -66,7 +68,7 @@ class Pin:
         self.address: int = self._record.ctypes.data
 
     def _lay_out(self, part: object, checked: bool) -> PartType:
-        checked = checked or not type(part).__module__.startswith(_OWN_PACKAGES)
+        checked = checked or DISTRUSTED in vars(part) or not type(part).__module__.startswith(_OWN_PACKAGES)
         start, fields = len(self._words), []
         for name, value in vars(part).items():
             offset = len(self._words) - start

@@ -53,7 +53,8 @@ class Recomputation:
                     found = self._trial(rig, logged, settle)
                 if found is not None:
                     _require_summary(logged, found, here, substitutes)
-                require_digest(self.log, logged, None if found is None else found.digest)
+                # Rows that agree only within a tolerance have another digest than the logged ones.
+                require_digest(self.log, logged, found.digest if found and not self.comparer.tolerances else None)
                 self.steps += logged.steps
 
     def _trial(self, rig: AuditRig, logged: StreamState, settle: Callable[[], None]) -> StreamState | None:

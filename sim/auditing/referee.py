@@ -11,6 +11,7 @@ from learners.step import Situation, Step, after, before, ends
 from learners.steps import Steps
 from learners.values import Values
 from sim.engine.pupil import Pupil
+from sim.engine.stand_ins import for_learner
 
 
 class WrongProbability(Exception):
@@ -26,12 +27,10 @@ def agrees(logged: float, chance: float, tolerance: float) -> bool:
 class Referee(Learner):
     """Follows an acting learner, and asks its policy at the very moments at which the actions were drawn."""
 
-    def __init__(
-        self, learner: Learner, policy: Policy, draws_early: bool, sees_starts: bool, tolerance: float
-    ) -> None:
+    def __init__(self, learner: Learner, policy: Policy, sees_starts: bool, tolerance: float) -> None:
         self.learner, self.values, self.bootstraps = learner, learner.values, learner.bootstraps
         self.policy, self.chances = policy, np.zeros(learner.values.actions)
-        self.draws_early, self.sees_starts, self.tolerance = draws_early, sees_starts, tolerance
+        self.draws_early, self.sees_starts, self.tolerance = bool(learner.looks_ahead), sees_starts, tolerance
         self.objects, self.episode, self.number, self.logged, self.chance = False, 0, 0, 0.0, 0.0
 
     def weigh(self, situation: Situation) -> None:
@@ -76,9 +75,8 @@ class RefereedPupil(Pupil):
         if lane not in self._referees:
             assert self.policy is not None
             # Where lanes share the values, the log does not say which updates came before an episode's first draw.
-            self._referees[lane] = Referee(
-                self.lane(lane), self.policy, bool(self.learner.looks_ahead), not self.space.lanes, self.tolerance
-            )
+            learner, sees_starts = for_learner(self.lane(lane), self.space), not self.space.lanes
+            self._referees[lane] = Referee(learner, self.policy, sees_starts, self.tolerance)
         return self._referees[lane]
 
     def watch(self, steps: Steps, start: int, stop: int) -> Iterator[int]:

@@ -9,11 +9,14 @@ from sim.engine.pupil import Pupil
 from sim.engine.rig import Rig
 from sim.engine.stream import Stream
 from sim.journal.faults import Damaged
-from sim.journal.records import Table
+from sim.journal.records import RECENT, Table
 
 SPACING = 2**21
 """Steps between checkpoints, at least. Larger learners are saved less often, so that saving stays a small cost."""
 _BYTES_A_STEP = 8
+_READ_AHEAD = 2**22
+"""Learners make room for steps that have been read and not yet learned from, which are fewer than this."""
+_FARTHEST = 10**15
 
 
 class Checkpointer:
@@ -61,20 +64,25 @@ def _position(stream: Stream) -> dict[str, Array]:
 
 def restore_pupil(pupil: Pupil, place: int, saved: Mapping[str, Array]) -> None:
     """Put a learner as it was. `place` is its place among the stream's learners, of which the actor is first."""
-    steps, _, longest = saved["position"].tolist()
-    pupil.reserve(min(longest, 2 * steps + pupil.longest), exactly=True)
+    _copy({"position": (position := np.zeros(3, np.int64))}, saved)
+    if position.min() < 0 or position.max() > _FARTHEST or position[2] > 2 * (position[0] + _READ_AHEAD):
+        raise Damaged("a checkpoint's position is out of range")
+    pupil.reserve(int(position[2]), exactly=True)
     _copy(_of_pupil(pupil, place), saved)
     pupil.distrust()
 
 
 def restore_trial(rig: Rig, saved: Mapping[str, Array]) -> None:
     stream = rig.streams[0]
+    if live_arrays(rig) is None:
+        raise Damaged("journal.jsonl: it names a checkpoint of a trial that cannot have one")
+    _copy({"position": np.zeros(3, np.int64)}, saved)
     for place, pupil in enumerate(stream.pupils):
         restore_pupil(pupil, place, saved)
-    _copy(rig.arrays() or {}, saved)
     stream.steps, stream.returns.count, _ = saved["position"].tolist()
-    stream.time, stream.returns.total = saved["totals"].tolist()
-    stream.returns.recent = saved["recent"]
+    totals, stream.returns.recent = np.zeros(2), np.zeros(min(RECENT, stream.returns.count))
+    _copy((rig.arrays() or {}) | {"totals": totals, "recent": stream.returns.recent}, saved)
+    stream.time, stream.returns.total = totals.tolist()
     rig.restored()
 
 

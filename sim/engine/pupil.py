@@ -12,6 +12,7 @@ from learners.kinds import LEARNERS, build
 from learners.learner import Learner
 from learners.ledger import KeptLedger, Ledger
 from learners.machine import arrays_of, bind, compiled, grow, is_compiled, parts_of
+from learners.machine.lowering import DISTRUSTED
 from learners.memory import Memory
 from learners.policies import Policy
 from learners.schedules import Schedule
@@ -127,6 +128,7 @@ class Pupil:
     def distrust(self) -> None:
         """Have kernels test every index, as they must once arrays have come from a file."""
         self.checked = True
+        vars(self.learner)[DISTRUSTED] = vars(self.learner.values)[DISTRUSTED] = True
         self._changed()
 
     def lane(self, lane: int) -> Learner:

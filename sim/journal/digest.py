@@ -10,7 +10,7 @@ from learners.arrays import Array
 from sim.journal.records import Header, StreamState, Table
 
 _PROVENANCE = ("file", "row")
-_IMMATERIAL = ("stretch", "solve", "measure", "evaluation")
+IMMATERIAL = ("stretch", "solve", "measure", "evaluation")
 
 
 class TableDigest:
@@ -49,7 +49,7 @@ def stream_digest(space_digest: str, tables: Mapping[tuple[str, Table], TableDig
 
 def run_digest(header: Header, streams: Iterable[StreamState]) -> str:
     """Hash the settings that matter and each stream, in trial order."""
-    keys = {key: value for key, value in header.scenario.items() if key not in _IMMATERIAL}
+    keys = {key: value for key, value in header.scenario.items() if key not in IMMATERIAL}
     # What a source held is in the streams; where it lay and how it was laid out do not matter.
     keys = _canonical(keys | ({"source": {}} if "source" in keys else {}), header)
     whole = blake3(orjson.dumps(keys, option=orjson.OPT_SORT_KEYS))

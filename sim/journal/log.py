@@ -135,6 +135,10 @@ class Log:
         places = self._places.get((trial, name, table))
         return places[-1].start + places[-1].rows if places else 0
 
+    def starts(self, trial: int, name: str, table: Table) -> list[int]:
+        """Return the number of the first row of each block."""
+        return [place.start for place in self._places.get((trial, name, table), ())]
+
     def blocks(self, trial: int, name: str, table: Table, start: int = 0, stop: int | None = None) -> Iterator[Columns]:
         """Yield one name's rows of a table, in order. Only the segments that hold those rows are read."""
         for segment, offset, first, rows in self._places.get((trial, name, table), ()):

@@ -61,7 +61,7 @@ class Prefixes:
                 written[key] = whole.rows, whole.digest()
         if checkpoint is None:
             return Prefix(written)
-        return Prefix(written, load_arrays(self._log.read(checkpoint.file)), digests)
+        return Prefix(written, load_arrays(self._log.read(checkpoint.file), self._log.room()), digests)
 
     def _hashed(self, digest: TableDigest, trial: int, key: Key, stop: int | None) -> TableDigest:
         for columns in self._log.blocks(trial, *key, start=digest.rows, stop=stop):

@@ -2,9 +2,8 @@ from typing import Annotated
 
 import typer
 
-from sim.cli.output import Json, RunFolder, say, say_json
+from sim.cli.output import Json, RunFolder, TrustCode, say, say_json
 
-TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the plug-ins and models that the log names.")]
 _EXIT_CODES = {"verified": 0, "damaged": 1, "diverged": 1, "incomplete": 3}
 
 
