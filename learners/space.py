@@ -28,6 +28,8 @@ class Space:
     """The bounds of a vector state, which may be infinite."""
     legal_sets: Flags | None = None
     """The distinct sets of legal actions, one a row; None where every action is always legal."""
+    open_sets: "LegalSets | None" = None
+    """Where sets are numbered as they are met, the one growing table of them that all parts share."""
     legal_in: Integers | None = None
     """Each discrete state's row of `legal_sets`; where that varies from visit to visit, the latest."""
     supported: Flags | None = None
@@ -95,7 +97,7 @@ class LegalSets(AllLegal):
 
 
 def legal_sets(space: Space) -> AllLegal:
-    return AllLegal() if space.legal_sets is None else LegalSets(space.legal_sets)
+    return AllLegal() if space.legal_sets is None else space.open_sets or LegalSets(space.legal_sets)
 
 
 @compiled

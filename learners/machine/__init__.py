@@ -4,15 +4,18 @@
 other parts can be read by its compiled methods. `bind` turns a function of parts into a call to machine code.
 """
 
+from learners.machine.callbacks import Callback, call_back
 from learners.machine.kernels import bind, kernel, on_compile
 from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled, parts_of
 from learners.machine.primitives import as_tuple, unsigned, whole, window
 
 __all__ = [
+    "Callback",
     "Fixed",
     "arrays_of",
     "as_tuple",
     "bind",
+    "call_back",
     "compiled",
     "grow",
     "is_compiled",

@@ -10,7 +10,7 @@ import numba
 from numba.core import errors
 
 from learners.errors import BadInput
-from learners.machine import lowering, primitives
+from learners.machine import callbacks, lowering, primitives
 from learners.machine.fingerprint import fingerprint
 from learners.machine.lowering import Pin
 from learners.machine.parts import is_compiled
@@ -33,7 +33,7 @@ def bind(
     pins = [Pin(part, checked) for part in parts]
     signature = (*(pin.type for pin in pins), *map(_type_of, like))
     bound = partial(_machine_code(function, signature), *(pin.address for pin in pins))
-    vars(bound)["pins"] = pins
+    vars(bound)["kept_alive"] = pins, parts
     return bound
 
 
@@ -68,7 +68,7 @@ def _type_of(value: object) -> Any:
 
 @cache
 def _plumbing() -> str:
-    modules = (lowering, primitives)
+    modules = (callbacks, lowering, primitives)
     return fingerprint(*(module.__spec__.loader.get_code(module.__name__) for module in modules))  # type: ignore[union-attr]
 
 

@@ -14,12 +14,14 @@ from learners.errors import BadKey, Failure, under
 from learners.learner import Learner
 from learners.machine import arrays_of, bind, is_compiled
 from learners.policies import Policy, greedy
+from learners.space import Space
 from learners.values import Values
 from sim.engine.agent import Agent, NoTape, Tape, run_stretch
 from sim.engine.gauges import gauges
 from sim.engine.pupil import BLOCK, Idle, behaviour_policy, no_values
 from sim.engine.returns import Returns
 from sim.engine.rig import Process, Rig, arrival
+from sim.engine.stand_ins import for_environment, for_learner, for_policy
 from sim.environments.environment import Environment
 from sim.environments.kinds import build_environment
 from sim.scenario.scenario import Scenario
@@ -38,7 +40,8 @@ class Loop:
 
     def __init__(self, agent: Agent, environment: Environment, random: Random, checked: bool = False) -> None:
         self.agent, self.environment, self.random = agent, environment, random
-        self.run = bind(run_stretch, agent, environment, random, like=(0, 0, 0.0), checked=checked)
+        stepped = for_environment(environment, random)
+        self.run = bind(run_stretch, agent, stepped, random, like=(0, 0, 0.0), checked=checked)
 
 
 class SteppedRig(Rig):
@@ -80,19 +83,24 @@ class SteppedRig(Rig):
         actor = self.streams[0].actor
         return behaviour_policy(actor, self.settings.behaviours[actor], self.environment.space, self.library)
 
-    def _agent(self, learner: Learner, policy: Policy, random: Random, tape: NoTape, episodes: Episodes) -> Agent:
-        stream = self.streams[0]
-        return Agent(stream.space, learner, policy, random, tape, episodes, stream.gamma, self.max_steps)
+    def _agent(
+        self, space: Space, learner: Learner, policy: Policy, random: Random, tape: NoTape, episodes: Episodes
+    ) -> Agent:
+        learner, policy = for_learner(learner, space), for_policy(policy, learner.values, space)
+        return Agent(space, learner, policy, random, tape, episodes, self.streams[0].gamma, self.max_steps)
 
     def prepare(self, index: int) -> None:
         stream = self.streams[0]
-        for pupil in stream.pupils:
-            pupil.reset(stream.seed, stream.space)
         for array, initial in self._initial:
             array[...] = initial
         # What plain Python remembers cannot be put back, and must not leak from one trial into the next.
         if self._is_used and not self._is_environment_compiled:
             self.environment, self._loop = self._new_environment(), None
+            if isinstance(self._tape, Tape):
+                self._tape = Tape(self.environment.space, BLOCK)
+        stream.space = self.environment.space_so_far()
+        for pupil in stream.pupils:
+            pupil.reset(stream.seed, self.environment.space)
         if (
             self._is_used
             and self._behaviour is not None
@@ -117,7 +125,7 @@ class SteppedRig(Rig):
         learner = Idle(no_values(stream.space)) if pupil is None else pupil.learner
         policy = self._behaviour if pupil is None else pupil.policy
         assert policy is not None
-        agent = self._agent(learner, policy, self._choices, self._tape, self._episodes)
+        agent = self._agent(self.environment.space, learner, policy, self._choices, self._tape, self._episodes)
         if earlier is not None:
             agent.save(earlier.agent.load())
         self._loop, self._version = (
@@ -137,6 +145,7 @@ class SteppedRig(Rig):
             most, horizon = min(self.stretch, steps - stream.steps), min(clock.peek(), until)
             taken, number, time = self._bound().run(most, pause, horizon)
             stalled = stalled + taken if time == stream.time else 0
+            stream.space = self.environment.space_so_far()
             stream.publish(self._tape.take()[0], 0, taken, self._episodes.take(), time)
             if stream.has_diverged:
                 return
@@ -149,7 +158,7 @@ class SteppedRig(Rig):
 
     def salvage(self) -> None:
         stream, (steps, count) = self.streams[0], self._tape.take()
-        episodes = self._episodes.take()
+        stream.space, episodes = self.environment.space_so_far(), self._episodes.take()
         if steps is None:
             stream.publish(None, 0, 0, {name: column[:0] for name, column in episodes.items()}, stream.time)
         else:
@@ -158,7 +167,7 @@ class SteppedRig(Rig):
 
     def arrays(self) -> dict[str, Array] | None:
         loop = self._bound()
-        if not (is_compiled(loop.agent) and self._is_environment_compiled):
+        if not (self._is_environment_compiled and (self._behaviour is None or is_compiled(self._behaviour))):
             return None
         parts = {"environment": self.environment, "choices": self._choices, "chances": self._chances}
         parts |= {} if self._behaviour is None else {"behaviour": self._behaviour}
@@ -171,15 +180,13 @@ class SteppedRig(Rig):
 
     def _play(self, values: Values | None, seed: int, episodes: int) -> float | None:
         """Return the mean return of a greedy policy, or of the behaviour, on chance that training never sees."""
-        space = self.streams[0].space
-        policy = self._new_behaviour() if values is None else greedy(space)
-        agent = self._agent(
-            Idle(values or no_values(space)), policy, Random(seed, "evaluation/policy"), NoTape(), Episodes(BLOCK)
-        )
         is_stateless = self._is_environment_compiled and not self._initial
-        loop = Loop(
-            agent, self.environment if is_stateless else self._new_environment(), Random(seed, "evaluation/environment")
-        )
+        environment = self.environment if is_stateless else self._new_environment()
+        space = environment.space
+        policy = self._new_behaviour() if values is None else greedy(space)
+        learner, choices = Idle(values or no_values(space)), Random(seed, "evaluation/policy")
+        agent = self._agent(space, learner, policy, choices, NoTape(), Episodes(BLOCK))
+        loop = Loop(agent, environment, Random(seed, "evaluation/environment"))
         returns = Returns()
         while returns.count < episodes:
             loop.run(BLOCK, episodes, math.inf)

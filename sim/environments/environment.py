@@ -43,6 +43,10 @@ class Environment:
         """Return the state's row of `space.legal_sets`."""
         return 0
 
+    def space_so_far(self) -> Space:
+        """Return the space as a log is to hold it, which differs where `space` has `open_sets`."""
+        return self.space
+
 
 @compiled
 class Guarded(Environment):
