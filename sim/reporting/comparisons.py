@@ -1,0 +1,66 @@
+"""Estimates side by side, each with its interval."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from matplotlib.axes import Axes
+
+from learners.intervals import Mean
+from sim.reporting.chart import INK, MUTED, PALETTE, Chart, figures, finished, name_axes, name_panel, panels, short
+from sim.reporting.series import Series, over_seeds
+from sim.runs.differences import Difference
+
+
+class Estimate(NamedTuple):
+    name: str
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    colour: str = PALETTE[0]
+
+    @classmethod
+    def of(cls, name: str, mean: Mean) -> Self:
+        half = math.nan if mean.half_width is None else mean.half_width
+        return cls(name, mean.value, mean.value - half, mean.value + half)
+
+
+def draw_estimates(axes: Axes, estimates: Sequence[Estimate], label: str, mark: float | None = None) -> None:
+    for row, estimate in enumerate(estimates):
+        axes.plot([estimate.low, estimate.high], [row, row], "|-", color=estimate.colour, linewidth=2, markersize=8)
+        axes.plot(estimate.value, row, "o", color=estimate.colour, markersize=8)
+        if math.isfinite(estimate.value):
+            place = estimate.value, row
+            axes.annotate(figures(estimate.value, 4), place, (0, 7), textcoords="offset points", ha="center", color=INK)
+    if mark is not None:
+        axes.axvline(mark, color=MUTED, linestyle="--", linewidth=1.2)
+    axes.set_yticks(range(len(estimates)), [estimate.name for estimate in estimates])
+    axes.set_ylim(len(estimates) - 0.5, -0.7)
+    axes.margins(x=0.1)
+    name_axes(axes, label, "", "x")
+
+
+def evaluation_charts(series: Sequence[Series], differences: Sequence[Difference]) -> Iterator[Chart]:
+    """Show what `[evaluation]` measured, and below it the paired differences, which are what tells learners apart."""
+    for number, key in enumerate(dict.fromkeys(key for each in series for key in each.result.measures), 1):
+        measured = {(each.name, each.result.point): each for each in series if key in each.result.measures}
+        means = [Estimate.of(each.label, each.result.measures[key]) for each in measured.values()]
+        pairs = [
+            Estimate.of(f"{measured[d.name, d.point].label} − {short(d.baseline, 24)}", d.mean)
+            for d in differences
+            if d.measure == key and (d.name, d.point) in measured
+        ]
+        ratios = [len(rows) + 0.5 for rows in (means, pairs) if rows]
+        figure, every = panels(len(ratios), 1, 0.8 + 0.42 * sum(ratios) / len(ratios), height_ratios=ratios)
+        words = key.replace("_", " ").capitalize()
+        draw_estimates(every[0], means, words)
+        if pairs:
+            draw_estimates(every[1], pairs, "Difference", mark=0)
+            name_panel(every[1], "Paired by seed: an interval clear of 0 tells the two apart")
+        yield finished(
+            figure,
+            f"evaluation-{number}",
+            f"{words}, after training",
+            "Learners act greedily, and all meet the same chance, which training never saw.",
+            over_seeds(list(measured.values()), "bars"),
+        )
