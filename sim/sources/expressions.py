@@ -50,7 +50,7 @@ def evaluate(table: Table, text: str) -> pl.Series:
 
 @lru_cache(256)
 def _parsed(text: str) -> pl.Expr:
-    with inside(f"{text:.200}"):
+    with inside(f"{text:.80}"):
         if len(text) > 10_000:
             raise BadInput("this is longer than 10,000 characters. Shorten it, or add a column to the file.")
         if re.search(_ACROSS_ROWS, re.sub(_QUOTED, "", text)):

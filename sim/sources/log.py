@@ -64,6 +64,9 @@ class Log:
         except OutOfOrder:
             log = cls(inputs, options, Faults(collect=collect))
             log._fill(ordering.in_sorted_order(log._parts()), held_out)
+            log.findings.note(
+                "The rows were not in order. Those that share an episode or a trial were brought together."
+            )
         if not log.trials:
             side, mend = ("is held out", "Raise") if held_out else ("is left", "Lower")
             raise BadInput(f"with --holdout {options.holdout}, no episode {side}. {mend} it.")

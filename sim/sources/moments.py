@@ -6,6 +6,7 @@ import polars as pl
 
 from learners.arrays import Floats
 from learners.errors import BadKey
+from sim.tables.cells import tidied
 from sim.tables.table import Table
 
 _SECONDS = (
@@ -35,6 +36,8 @@ def unit_of(given: str | float) -> tuple[float, bool]:
 def moments(table: Table, role: str, time_format: str | None) -> tuple[Floats, bool]:
     """Return a column of numbers as it is, or of dates in microseconds, and whether it held dates."""
     column = table.column(role)
+    if time_format and role == "time" and column.dtype.is_numeric():
+        column = tidied(column.cast(pl.String))
     if column.dtype == pl.String:
         text = column.str.strip_chars()
         is_dated = text.head(100).str.contains(r"\d[-/:]\d|\d\.\d+\.\d|\d [A-Za-z]{3}|^[A-Za-z]{3,9} \d+,").any()

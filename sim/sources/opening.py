@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from attrs import asdict, evolve
 
-from learners.errors import BadKey
+from learners.errors import BadInput, BadKey
 from learners.keys import Fraction, configure, conform
 from learners.steps import Steps
 from sim.sources.assembly import Assembly
@@ -43,7 +44,11 @@ def read_source(
     if options.time_unit is not None:
         unit_of(options.time_unit)
     inputs = inputs_in(data)
-    log = Log.read(inputs, options, held_out=held_out, collect=collect)
+    try:
+        log = Log.read(inputs, options, held_out=held_out, collect=collect)
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).partition("\n")[0]
+        raise BadInput(f"{inputs[0].name}: a column cannot be read ({reason}). Store it as text or numbers.") from None
     return Assembly(log, gamma, needs_gamma=not collect).source(hashes_of(inputs)), log.findings.faults
 
 

@@ -71,7 +71,7 @@ def assign(table: Table, options: SourceOptions) -> Roles:
     if options.ends == "every-row":
         terms = {role: terms[role] for role in terms if role not in ("episode", "step", *FLAGS, "next_state", "lane")}
     if options.by is not None:
-        terms["by"] = (tuple(names_in(options.by)),)
+        terms["by"] = (_terms(table, options.by) if isinstance(options.by, str) else names_in(options.by),)
     if is_export:
         terms |= _of_export(table)
     _check(table, terms, options)
@@ -79,9 +79,22 @@ def assign(table: Table, options: SourceOptions) -> Roles:
     return Roles(terms=ordered, is_export=is_export, has_lists=options.lists or is_rllib)
 
 
+def cautions(roles: Roles, options: SourceOptions) -> list[str]:
+    """Return notes on the columns that change the result though no option named them."""
+    unnamed = {role: terms for role, terms in roles.terms.items() if role not in map(folded, options.column)}
+    notes = []
+    if "duration" in unnamed and not roles.is_export:
+        notes.append("The duration column sets each step's discount. To ignore it, add --column duration=1.")
+    if unnamed.get("terminated") == (("dones",),) and options.max_steps is None:
+        notes.append("RLlib's dones is read as terminated. If there was a time limit, add --max-steps N.")
+    return notes
+
+
 def _by_name(table: Table, options: SourceOptions, is_export: bool) -> dict[str, tuple[Terms, ...]]:
     # In other people's files these names mean other things: a price cut, a reaction time.
-    unused = () if is_export else _EXPORTS_ONLY if options.time_unit is not None else (*_EXPORTS_ONLY, "time")
+    unused = set() if is_export else {*_EXPORTS_ONLY, "time"}
+    if options.time_unit is not None:
+        unused = (unused - {"time"}) | {"duration", "discount"}
     return {role: ((role,),) for role in ROLES if table.has(role) and role not in unused}
 
 
@@ -106,12 +119,16 @@ def _of_export(table: Table) -> dict[str, tuple[Terms, ...]]:
     return terms
 
 
+def _terms(table: Table, text: str) -> Terms:
+    return (text,) if table.has(text) else tuple(split(text, ","))
+
+
 def _given(table: Table, role: str, value: Any, steps: int) -> tuple[Terms, ...]:
     if isinstance(value, tuple):
         found: tuple[Terms, ...] = (value,)
     else:
         texts = [str(value)] if table.has(str(value)) else split(str(value), ";")
-        found = tuple((text,) if table.has(text) else tuple(split(text, ",")) for text in texts)
+        found = tuple(_terms(table, text) for text in texts)
     if len(found) not in (1, steps):
         mend = f"Set --steps-per-row {len(found)}, or give one for each step."
         raise BadKey(f"column.{role}", f"this lists {len(found)} steps, where a row holds {steps}. {mend}")
@@ -132,5 +149,10 @@ def _check(table: Table, terms: Mapping[str, tuple[Terms, ...]], options: Source
         )
     if (options.steps_per_row or 1) > 1 and len(terms["reward"]) == 1 and table.has(terms["reward"][0][0]):
         raise BadKey("column.reward", 'say which of a row\'s steps earns it, as in --column reward="0;reward".')
+    if "seed" in terms and not set(map(folded, names_in(options.by))) <= {"seed", "participant"}:
+        raise BadKey("by", f"{table.name} is a run's export, in which each seed is a trial already. Remove this.")
+    if "lane" in terms and (options.time_unit or options.max_steps or not {"episode", "step"} <= set(terms)):
+        mend = "It needs episode and step, and takes no --time-unit or --max-steps."
+        raise BadInput(f"{table.name}: the steps of several lanes replay as they were exported. {mend}")
     if "next_legal" in terms and "legal" not in terms:
         raise BadInput(f"{table.name}: there is a next_legal column but no legal column. Add --column legal=NAME.")

@@ -65,6 +65,8 @@ class Shaper:
         if self._first is None:
             self._first = evolve(table, frame=table.frame.clear())
             self.roles = known.assign(table, self._options)
+            for note in known.cautions(self.roles, self._options):
+                self._findings.note(note)
             return table
         if table.name == self._first.name:
             # JSON leaves a key out where it has no value, perhaps all through a part.

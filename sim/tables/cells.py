@@ -79,9 +79,10 @@ def as_flags(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Boolean:
         return cells
     text = as_text(cells)
-    spellings = text.unique().drop_nulls()
-    meanings = tidied(spellings).str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    return text.replace_strict(spellings, meanings, default=None, return_dtype=pl.Boolean)
+    meanings = {cell: _FLAGS.get(cell.strip().lower().removesuffix(".0")) for cell in text.unique().drop_nulls()}
+    flags = text.is_in([cell for cell, meaning in meanings.items() if meaning])
+    unclear = [cell for cell, meaning in meanings.items() if meaning is None]
+    return flags.set(text.is_in(unclear).fill_null(False), None) if unclear else flags
 
 
 def as_lists(cells: pl.Series) -> pl.Series:

@@ -62,7 +62,7 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
 
 def _attempts(example: dict[str, str], layout: Layout, *, is_large: bool) -> list[Schema]:
     """Return the types to try for the columns, quickest first. The last leaves them all as text."""
-    if not (is_large and layout.numeric):
+    if not layout.numeric:
         return [{}]
     numbers: Schema = {
         name: pl.Boolean if cell.lower() in ("true", "false") else pl.Float64
@@ -70,7 +70,7 @@ def _attempts(example: dict[str, str], layout: Layout, *, is_large: bool) -> lis
         if folded(name) in layout.numeric and re.fullmatch(r"(?i)true|false|-?[\d.]*(e[-+]?\d+)?", cell)
     }
     whole: Schema = {name: pl.UInt32 for name, cell in example.items() if cell.isdigit()}
-    return [numbers | whole, whole | numbers, numbers, {}]
+    return [numbers | whole, whole | numbers, numbers, {}] if is_large else [numbers, {}]
 
 
 def _parse(piece: bytes, separator: str, names: list[str], attempts: list[Schema]) -> pl.DataFrame | None:

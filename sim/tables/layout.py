@@ -36,6 +36,8 @@ class Layout:
 
 def find_header(name: str, top: Sequence[Sequence[str | None]], layout: Layout) -> tuple[int, list[str]]:
     """Return how many of the top rows come before the data, and a distinct name for each column."""
+    if layout.header is None and top and layout.known(top[0]) > 2:
+        top = top[:1]
     rows = [[(cell or "").strip() for cell in row] for row in top]
     filled = [sum(map(bool, row)) for row in rows]
     if not any(filled):

@@ -10,11 +10,11 @@ from attrs import frozen
 from learners.arrays import Floats, Integers
 from learners.errors import BadInput, suggestion
 from learners.space import Space
+from sim.hosting.naming import ANY_STATE
 from sim.tables.cells import tidied
 from sim.tables.reading import read_table
 from sim.tables.table import Table
 
-ANY_STATE = "*"
 ROUNDING = 0.0101
 """How far from 1 a state's probabilities may sum, as 0.33 three times does. They are then scaled to 1."""
 

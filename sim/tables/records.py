@@ -111,7 +111,7 @@ def _series(values: list[Any], depth: int) -> pl.Series:
         lengths = pl.Series([None if value is None else len(value) for value in values], dtype=pl.Int64)
         return regrouped(items, lengths)
     if kinds == {dict} and 0 < len(keys := dict.fromkeys(key for value in values for key in value or ())) <= 1000:
-        fields = {key: _series([(value or {}).get(key) for value in values], depth - 1) for key in keys}
+        fields = {str(key): _series([(value or {}).get(key) for value in values], depth - 1) for key in keys}
         return pl.DataFrame(fields).to_struct()
     if kinds == {int, float}:
         return pl.Series(values, dtype=pl.Float64)

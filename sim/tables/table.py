@@ -18,7 +18,7 @@ from sim.tables.spreadsheet import unguard
 @lru_cache(4096)
 def folded(name: str) -> str:
     """Return the form in which column names are compared: `Next State` is `next_state`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
 @frozen(eq=False, slots=False)

@@ -154,3 +154,29 @@ def test_minari_data_sets_load_from_their_folder_or_as_objects(tmp_path, monkeyp
     )
     with pytest.raises(BadInput, match="does not give the spaces"):
         load(tmp_path / "walk-v0", 1)
+
+
+def test_a_participant_can_be_a_part_of_the_file_name(tmp_path):
+    path = written(tmp_path, "state,action,gain,cost,gain_cost\na,x,5,2,99", "p07_day1.csv")
+    source = load(path, by="substr(file, 1, 3)", column={"reward": "gain - cost"}, ends="every-row")
+    assert (source.recordings[0].label, column(source, "reward")) == ("p07", [3])
+
+
+def test_pandas_types_need_no_conversion():
+    times = pd.to_datetime(["2024-01-01", "2024-01-03"], utc=True)
+    frame = pd.DataFrame({"time": times, "state": pd.Categorical(["a", "b"]), "action": pd.array([1, 2], "Int64")})
+    source = load(frame.assign(reward=1, other=[{1: 2}, {}]), 1, time_unit="day", ends="terminated")
+    assert (column(source, "state"), column(source, "action"), column(source, "time")) == (
+        ["a", "b"],
+        ["1", "2"],
+        [0, 2],
+    )
+
+
+def test_many_json_lines_of_mixed_types_lose_nothing(tmp_path):
+    records = [{"state": 1, "action": 0, "reward": 1}] * 1200 + [{"state": "007", "action": 0, "reward": 0.5}]
+    source = load(
+        written(tmp_path, "\n".join(map(json.dumps, [*records, records[0]])).encode() + b"\n", "a.jsonl"),
+        ends="every-row",
+    )
+    assert (column(source, "state")[-3:], column(source, "reward")[-3:]) == (["1", "007", "1"], [1, 0.5, 1])
