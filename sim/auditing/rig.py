@@ -42,7 +42,9 @@ class AuditRig(ReplayedRig):
         settings, space, actor = scenario.settings, log.space(logged[0]), logged[0].actor
         self._slack = TOLERANCE if is_foreign(log.header) else 0.0
         self._behaviour: Policy | None = None
-        if actor in settings.behaviours and not is_human(settings, actor):
+        # A model's own rule sees the model's own states, of which a log holds only the labels.
+        is_own_rule = is_model(settings) and settings.behaviours.get(actor, {}).get("kind") != "uniform"
+        if actor in settings.behaviours and not is_human(settings, actor) and not is_own_rule:
             self._behaviour = behaviour_policy(actor, settings.behaviours[actor], space, scenario.library)
         recordings = tuple(
             Recording(
