@@ -7,7 +7,6 @@ import numpy as np
 from attrs import evolve, frozen
 
 from learners.arrays import Floats, Integers
-from learners.estimators.bootstrap import Interval
 from learners.estimators.decisions import Decisions
 from learners.estimators.direct import cross_fitted, fitted_q_evaluation
 from learners.estimators.estimate import Estimates, estimate
@@ -54,13 +53,10 @@ def assess(
         found = evolve(found, values=found.values | {"fqe": None}, reasons=found.reasons | {"fqe": obstacle})
     else:
         fits = min(resamples, _MOST_WORK // (values.work() * len(target.tables)))
-        fitted = fitted_q_evaluation(
-            values, log, target, folds, fits if fits >= min(resamples, _FEWEST_FITS) else 0, seed
-        )
+        fitted = fitted_q_evaluation(values, log, target, folds, fits if fits >= _FEWEST_FITS else 0, seed)
         found = evolve(found, values=found.values | {"fqe": fitted})
-    if len(target.tables) > 1:
-        found = _widened(found)
     leaving = share_that_leaves(log, chosen, mass)
+    found = _widened(found, CROSS_FIT_WIDENING if len(target.tables) > 1 else 1.0, leaving)
     doubted = " ".join(doubts(found, leaving, log.clusters < len(log.lengths)))
     verdict, why = (CANNOT_TELL, doubted) if doubted else compare(found)
     return Assessment(
@@ -92,9 +88,11 @@ def _obstacle_to_fitting(values: FittedValues, log: History, mass: Floats) -> st
     return ""
 
 
-def _widened(found: Estimates) -> Estimates:
-    def wide(interval: Interval | None) -> Interval | None:
-        return interval and interval.widened(CROSS_FIT_WIDENING)
-
-    values = {name: wide(interval) for name, interval in found.values.items()}
-    return evolve(found, values=values, difference=wide(found.difference))
+def _widened(found: Estimates, factor: float, leaving: float) -> Estimates:
+    """An episode that leaves the data might end as well as the best one logged, or as badly as the worst."""
+    margin = leaving * float(np.ptp(found.returns))
+    values = {
+        name: interval and interval.widened(factor, margin if name == "wdr" else 0.0)
+        for name, interval in found.values.items()
+    }
+    return evolve(found, values=values, difference=found.difference and found.difference.widened(factor, margin))

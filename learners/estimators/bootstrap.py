@@ -11,7 +11,7 @@ from learners.machine import bind, unsigned, whole
 
 ROUNDING = 1e-11
 """Relative differences below this are the arithmetic's, and not the data's."""
-_BLOCK_CELLS = 2**16
+_BLOCK_CELLS = 160_000
 
 
 @frozen
@@ -22,10 +22,11 @@ class Interval:
     low: float | None = None
     high: float | None = None
 
-    def widened(self, factor: float) -> "Interval":
+    def widened(self, factor: float, margin: float = 0.0) -> "Interval":
         if self.low is None or self.high is None:
             return self
-        return Interval(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
+        low, high = (end + (factor - 1) * (end - self.value) for end in (self.low, self.high))
+        return Interval(self.value, low - margin, high + margin)
 
 
 def percentile_interval(value: float, resampled: Floats) -> Interval:
@@ -39,16 +40,23 @@ def percentile_interval(value: float, resampled: Floats) -> Interval:
 
 
 def _draw(random: Random, block: Floats) -> None:
-    clusters = block.shape[1]
-    for copies in block:
-        copies[:] = 0.0
-        for _ in range(clusters):
-            copies[unsigned(whole(random.uniform() * clusters))] += 1.0
+    clusters, size = block.shape[1], float(block.shape[1])
+    for row in range(len(block)):
+        copies = block[row]
+        for cluster in range(clusters):
+            copies[unsigned(cluster)] = 0.0
+        # One draw serves twice: where it falls within its cluster's share is as uniform as the draw itself.
+        for _ in range(clusters // 2):
+            place = random.uniform() * size
+            copies[unsigned(whole(place))] += 1.0
+            copies[unsigned(whole((place - whole(place)) * size))] += 1.0
+        if clusters % 2:
+            copies[whole(random.uniform() * size)] += 1.0
 
 
 def resamples_of(clusters: int, count: int, seed: int) -> Iterator[Floats]:
     """Yield blocks with a row for each resample. They share one buffer, small enough to stay in the cache."""
-    block = np.empty((max(1, _BLOCK_CELLS // clusters), clusters))
+    block = np.empty((max(1, min(count, _BLOCK_CELLS // clusters)), clusters))
     draw = bind(_draw, Random(seed, "bootstrap"), like=(block,))
     for first in range(0, count, len(block)):
         rows = block[: count - first]

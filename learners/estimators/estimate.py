@@ -11,7 +11,7 @@ from learners.errors import BadInput, suggestion
 from learners.estimators.bootstrap import Interval, percentile_interval, resamples_of
 from learners.estimators.decisions import Decisions
 from learners.estimators.frequencies import Frequencies
-from learners.estimators.importance import WEIGHT, Weights, effective_size
+from learners.estimators.importance import TERMS, WEIGHT, Weights, effective_size
 from learners.machine import bind
 
 ESTIMATORS = ("is", "wis", "pdis", "wpdis", "dr", "wdr")
@@ -19,7 +19,7 @@ _NO_WEIGHT = "the policy would have left every logged episode, so all weights ar
 _OVERFLOW = "the weights are too large for a floating-point number"
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False)
 class Estimates:
     values: dict[str, Interval | None]
     reasons: dict[str, str]
@@ -31,6 +31,8 @@ class Estimates:
     ess: float
     """The effective number of episodes."""
     effective_clusters: float
+    returns: Floats
+    """Each logged episode's, discounted."""
 
 
 def estimate(
@@ -62,11 +64,12 @@ def estimate(
         difference=interval("difference") if values.get("wdr") else None,
         ess=ess,
         effective_clusters=effective_clusters,
+        returns=sums.weights.returns,
     )
 
 
 def _estimates(sums: Floats) -> dict[str, Floats]:
-    count, returns, ordinary, per_decision, robust, weight, weighted_return, wpdis, wdr = sums.T
+    count, returns, ordinary, per_decision, robust, weight, weighted_return, _, wpdis, wdr = sums.T
     with np.errstate(all="ignore"):
         return {
             "behaviour": returns / count,
@@ -97,7 +100,7 @@ def _reweigh(weights: Weights, frequencies: Frequencies, copies: Floats) -> None
 class _Sums:
     """For each resample in a block: the sums of `Weights.terms`, and then the two estimates normalised by step."""
 
-    WIDTH = 9
+    WIDTH = TERMS + 2
 
     def __init__(self, log: Decisions, by_step: bool) -> None:
         self.weights, block = Weights(log), np.empty((1, 1))

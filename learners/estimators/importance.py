@@ -10,6 +10,8 @@ from learners.machine import compiled, unsigned
 
 COUNT, RETURN, ORDINARY, PER_DECISION, ROBUST, WEIGHT, WEIGHTED_RETURN = range(7)
 """The columns of `Weights.terms`. The last two are scaled alike, and mean something only as a ratio."""
+TERMS = 8
+"""One more than there are: products with eight columns are the faster."""
 _SMALL, _LARGE = 2.0**-200, 2.0**200
 _NO_POWER = -(2**30)
 
@@ -33,7 +35,7 @@ class Weights:
         self.top = np.empty(log.longest + 1, np.int64)
         """By step number, the power by which weights are divided before they are compared."""
         self.returns, self.final = np.empty(log.episodes), np.empty(log.episodes)
-        self.terms = np.empty((log.clusters, WEIGHTED_RETURN + 1))
+        self.terms = np.empty((log.clusters, TERMS))
         """Summed over each cluster's episodes: any resample's sums are then one product away."""
         self.by_step = np.empty((log.longest, 5))
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
+
 from learners.estimators.bootstrap import ROUNDING
 from learners.estimators.estimate import Estimates
 
 Verdict = Literal["better", "worse", "this data cannot tell"]
 CANNOT_TELL: Verdict = "this data cannot tell"
-LEAST_ESS = 50
-LEAST_CLUSTERS = 20
+LEAST_ESS = 30
+LEAST_CLUSTERS = 15
+LEAST_UNUSUAL = 20
 MOST_UNSUPPORTED = 0.05
 
 
@@ -20,8 +23,10 @@ def doubts(found: Estimates, unsupported_episodes: float, is_clustered: bool) ->
         return
     if found.ess < LEAST_ESS:
         yield f"The effective sample size is {found.ess:.3g}, and a verdict needs {LEAST_ESS}."
-    if is_clustered and found.effective_clusters < LEAST_CLUSTERS:
+    elif is_clustered and found.effective_clusters < LEAST_CLUSTERS:
         yield f"The weight rests on {found.effective_clusters:.3g} participants, and a verdict needs {LEAST_CLUSTERS}."
+    elif (unusual := len(found.returns) - np.unique(found.returns, return_counts=True)[1].max()) < LEAST_UNUSUAL:
+        yield f"Only {unusual} of the returns differ from the commonest, and a verdict needs {LEAST_UNUSUAL}."
     if unsupported_episodes > MOST_UNSUPPORTED:
         yield (
             f"In {unsupported_episodes:.1%} of its episodes the policy would take an action never logged in that "

@@ -8,8 +8,8 @@ from sim.evaluation.result import TITLES, Evaluation
 
 _SEPARATION = {
     "held-out": "Only episodes that the policy was not learned from are used.",
-    "cross-fitted": "The run learned from these episodes, so its learner was cross-fitted: each episode judges a policy "
-    "learned without it.\nThe intervals are widened for that.",
+    "cross-fitted": "The run learned from these episodes, so its learner was cross-fitted: each episode judges a "
+    "policy learned without it.\nThe intervals are widened for that.",
 }
 _PROBABILITIES = {
     "logged": "The behaviour's probabilities are the logged ones.",
@@ -49,8 +49,12 @@ def _estimates(found: Evaluation) -> str:
 
 def _grounds(found: Evaluation) -> Iterator[str]:
     yield f"Effective sample size  {found.ess:,.1f} of {found.episodes:,} episodes"
-    yield f"Unsupported mass       {found.unsupported:.1%} a step, in {found.unsupported_episodes:.1%} of the policy's episodes"
-    yield f"Returns run up to the log's own ends. Intervals resample {'participants' if found.participants else 'episodes'}."
+    leaving = f"{found.unsupported_episodes:.1%} of the policy's episodes"
+    yield f"Unsupported mass       {found.unsupported:.1%} a step, in {leaving}"
+    if found.unsupported_episodes:
+        yield "The intervals of wdr and the difference allow for those episodes ending as the best or the worst logged."
+    resampled = "participants" if found.participants else "episodes"
+    yield f"Returns run up to the log's own ends. Intervals resample {resampled}."
     yield _PROBABILITIES[found.probabilities]
     if found.separation in _SEPARATION:
         yield _SEPARATION[found.separation]

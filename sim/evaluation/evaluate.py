@@ -68,7 +68,7 @@ def evaluate(
         raise BadInput("--learner and --seed choose within a run, and this policy is none. Remove them.")
     if learned is not None and options.pop("holdout", None) not in (None, learned.reading.get("holdout")):
         raise BadInput("--holdout: the run did not hold out this share. Remove it here, or give it to replay.")
-    reading = Reading.of(source, options, gamma, learned and learned.gamma)
+    reading = Reading.of(source, options, gamma, None if learned is None else learned.gamma)
     notes = list(reading.source.notes)
     if learned is not None:
         trial, name = _of_learner(learned, reading, notes), f"{learned.name} of {learned.run.out or 'a run'}"
@@ -131,7 +131,7 @@ def _judge(trial: _Trial, policy: str, reading: Reading, resamples: int, notes: 
     if trial.objection:
         judged = evolve(judged, verdict=CANNOT_TELL, why=trial.objection, reliable=False)
     if is_estimated:
-        notes.append("No hidden cause is assumed: nothing but the state bore on both a choice and what came of it.")
+        notes.append("No hidden cause is assumed: only the state may have borne on both a choice and what came of it.")
     if gamma == 1 and log.lengths.max() > 1 and not log.terminated.any():
         notes.append("Gamma is 1 and no episode terminates, so a return depends on where the log stops.")
     return Evaluation(

@@ -70,7 +70,7 @@ class Learned:
         library = self.run.scenario.library
         pupil = Pupil(self.name, self.keys, space, self.gamma, library, acts=self.acted, keeps_updates=False)
         pupil.reset(self.stream.seed, space)
-        pupil.learner.values.restore(self.run.final(self.stream, self.name))  # type: ignore[attr-defined]
+        pupil.learner.values.restore(self.run.final(self.stream, self.name))
         values = np.empty((len(log.columns["state"]), len(space.actions)))
         bind(_fill, pupil.learner.values, state_column(log.columns["state"]), like=(values,))(values)
         if space.actions == log.space.actions:

@@ -2,10 +2,8 @@
 
 from contextlib import suppress
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from attrs import evolve, frozen
 
 from learners.errors import BadInput, BadKey

@@ -27,12 +27,11 @@ def seen_by(learned: Learned, source: Source, log: Gathered, reread: Callable[[]
     shares_files = (
         bool((set(source.hashes.values()) - {""}) & set(header.sources.values())) and "run" not in source.hashes
     )
+    taught = None
     if header.log != "summary":
         taught = _logged(learned)
     elif is_own_input and (again := reread()) is not None:
         taught = _matching(learned, again)
-    else:
-        taught = None
     if taught is None:
         return np.full(len(log.lengths), is_own_input or is_own_run or shares_files)
     if is_own_input or is_own_run or _overlap(log.contents, taught.contents):

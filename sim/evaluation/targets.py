@@ -5,10 +5,11 @@ Each table has one column more than the log has actions, for whatever the policy
 
 import numpy as np
 
-from learners.arrays import Floats
+from learners.arrays import Array, Flags, Floats
 from learners.errors import BadInput, suggestion
 from sim.evaluation.gathering import Gathered
-from sim.tables.policy_file import ANY_STATE, ListedPolicy, positions
+from sim.hosting.naming import ANY_STATE
+from sim.tables.policy_file import ListedPolicy, positions
 
 
 def uniform(log: Gathered) -> Floats:
@@ -46,19 +47,19 @@ def from_file(policy: ListedPolicy, log: Gathered, notes: list[str]) -> Floats:
     return table
 
 
-def completed(table: Floats, log: Gathered) -> tuple[Floats, Floats]:
+def completed(table: Floats, log: Gathered) -> tuple[Floats, Flags]:
     """Keep a learned policy to what is legal, and let it choose as the log did where it has nothing to recommend.
 
     Also return, by situation, whether it had nothing.
     """
     table = np.nan_to_num(table)
     table[:, :-1] *= log.legal()
-    is_silent = ~table.any(axis=1)
+    is_silent = table.sum(axis=1) == 0
     table[is_silent] = _widened(log.counts()[is_silent])
     return table / table.sum(axis=1, keepdims=True), is_silent
 
 
-def _widened(table: Floats) -> Floats:
+def _widened(table: Array) -> Array:
     return np.pad(table, ((0, 0), (0, 1)))
 
 

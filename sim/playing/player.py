@@ -38,6 +38,8 @@ def bindings(space: Space) -> dict[str, int]:
 class Player(Policy):
     """Also an observer of its own steps, which is how it knows what to show."""
 
+    is_person = True
+
     def __init__(self, space: Space, terminal: Terminal) -> None:
         super().__init__(space)
         self._space, self._terminal, self._keys = space, terminal, bindings(space)

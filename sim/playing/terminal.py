@@ -8,6 +8,7 @@ import termios
 import tty
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from sim.cli.output import plain
 from sim.engine.rig import Quit
@@ -63,6 +64,6 @@ class Terminal:
             print((_CLEAR if sys.stderr.isatty() else "\n") + plain(screen), file=sys.stderr, flush=True)
 
 
-def _restore(settings: list[object]) -> None:
+def _restore(settings: list[Any]) -> None:
     with suppress(termios.error):
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)

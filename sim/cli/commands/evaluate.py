@@ -29,7 +29,13 @@ def command(
     from sim.cli.evaluation_text import describe
     from sim.evaluation.evaluate import evaluate
 
-    how = {"learner": learner, "seed": seed, "resamples": resamples, "trust_code": trust_code, "out": out}
+    how: dict[str, Any] = {
+        "learner": learner,
+        "seed": seed,
+        "resamples": resamples,
+        "trust_code": trust_code,
+        "out": out,
+    }
     with compile_notice():
         found = evaluate(sources, policy, gamma, **how, **source)
     if as_json:
