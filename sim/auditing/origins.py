@@ -1,13 +1,9 @@
 """Where a log's steps and numbers came from, which decides what can be asked of them."""
 
-from learners.keys import split_kind
+from sim.hosting.casts import is_model as is_model
 from sim.journal.records import Header
 from sim.runs.header import this_platform, versions
 from sim.scenario.settings import Settings
-
-
-def is_model(settings: Settings) -> bool:
-    return settings.environment is not None and split_kind(settings.environment)[0] == "simpy"
 
 
 def is_human(settings: Settings, actor: str) -> bool:

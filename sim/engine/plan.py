@@ -7,6 +7,7 @@ from learners.errors import BadKey
 from sim.engine.replayed import ReplayedRig
 from sim.engine.rig import Rig
 from sim.engine.stepped import SteppedRig
+from sim.hosting.casts import casts, is_model
 from sim.scenario.scenario import Scenario
 from sim.sources.recording import Source
 
@@ -23,7 +24,9 @@ class Plan:
         self, scenario: Scenario, source: Source | None, keeps_steps: bool, observers: Sequence[object] = ()
     ) -> None:
         self.scenario, self.source, self.keeps_steps, self.observers = scenario, source, keeps_steps, observers
-        self.actors = scenario.at(0).settings.actors
+        self._casts = casts(scenario.at(0).settings)
+        self.actors = [cast[0] for cast in self._casts]
+        """Where several act together in one SimPy model, the first stands for them all."""
         self.repeats = scenario.settings.seeds if source is None else len(source.recordings)
         self.trials = scenario.points * len(self.actors) * self.repeats
         self._rigs: dict[tuple[int, str], Rig] = {}
@@ -41,11 +44,16 @@ class Plan:
         return self._rigs[point, actor]
 
     def _build(self, scenario: Scenario, actor: str) -> Rig:
-        if scenario.settings.actors != self.actors:
+        if casts(scenario.settings) != self._casts:
             raise BadKey("sweep", "it changes who acts and who watches. Give each arrangement a learner of its own.")
         scenario.settings.require_runnable()
         if self.source is not None:
             return ReplayedRig(scenario, self.source, self.keeps_steps, self.observers)
+        if is_model(scenario.settings):
+            from sim.hosting.rig import HostedRig
+
+            cast = next(cast for cast in self._casts if actor in cast)
+            return HostedRig(scenario, cast, self.keeps_steps, self.observers)
         return SteppedRig(scenario, actor, self.keeps_steps, self.observers)
 
     def check(self) -> None:

@@ -64,6 +64,8 @@ class SteppedRig(Rig):
             raise BadKey("measure", "this environment has no model, so there are no true values. Remove it.")
         if self.settings.warm_up:
             raise BadKey("warm_up", "only a SimPy model has a warm-up. Remove it.")
+        if "until" in (self.settings.evaluation or {}):
+            raise BadKey("evaluation.until", "only a SimPy model is evaluated for a span of time. Remove it.")
         stream.gauge = gauges(self.settings, self.truths, self._play)
 
     def truths(self) -> "dict[str, Truth]":

@@ -10,7 +10,7 @@ from learners.arrays import Array
 from sim.journal.records import Header, StreamState, Table
 
 _PROVENANCE = ("file", "row")
-IMMATERIAL = ("stretch", "solve", "measure", "evaluation")
+IMMATERIAL = ("stretch", "solve", "measure", "evaluation", "observers")
 
 
 class TableDigest:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from attrs import fields_dict
 
 from learners.errors import BadInput, Failure, inside
 from learners.keys import Count, Keys, conform
+from sim.engine.observers import named_observers
 from sim.engine.plan import Plan
 from sim.engine.relay import HOOKS
 from sim.journal.digest import run_digest
@@ -105,10 +106,13 @@ def execute(
     folder = None if out is None else Path(out)
     mode = _mode(folder, log, resume)
     jobs = None if jobs is None else conform("jobs", jobs, Count)
+    with _inside(scenario):
+        named = named_observers(scenario)
+    observers = [*observers, *named]
     for observer in observers:
         if not any(hasattr(observer, hook) for hook in (*HOOKS, "process")):
             raise BadInput(f"the observer {observer!r} would hear nothing. Give it one of {', '.join(HOOKS)}.")
-    with nullcontext() if scenario.name in ("scenario", "replay") else inside(scenario.name):
+    with _inside(scenario):
         source = source_of(scenario)
         if source is not None and scenario.gamma is None and "gamma" not in scenario.sweep:
             scenario = scenario.changed({"gamma": source.gamma})
@@ -116,6 +120,8 @@ def execute(
         plan.check()
     header, inputs = header_for(plan, mode, folder is not None)
     with ExitStack() as stack:
+        for observer in named:
+            stack.callback(getattr(observer, "close", lambda: None))
         remote = None if cluster is None else connect(plan, cluster, jobs)
         if remote is not None:
             stack.enter_context(closing(remote.client))
@@ -134,6 +140,10 @@ def execute(
         streams = book.streams.values()
         book.append(Seal(run_digest(header, streams), sum(stream.steps for stream in streams)))
     return Run(book, scenario)
+
+
+def _inside(scenario: Scenario) -> AbstractContextManager[None]:
+    return nullcontext() if scenario.name in ("scenario", "replay") else inside(scenario.name)
 
 
 def _mode(folder: Path | None, log: LogMode | None, resume: bool) -> LogMode:

@@ -11,6 +11,7 @@ import polars as pl
 from learners.errors import BadInput, suggestion
 from learners.recommendation import greedy_table
 from learners.space import Space
+from sim.hosting.naming import ANY_STATE
 from sim.journal.log import Columns, joined
 from sim.journal.records import OWNER, StreamState
 from sim.journal.segments import TYPES, repeated, with_flags
@@ -36,7 +37,10 @@ def frames(run: Run, table: str, selection: Selection) -> Iterator[pl.DataFrame]
     is_empty = True
     for parts in _batches(run, table, selection):
         is_empty = False
-        yield _filtered(_frame(run, table, parts), selection)
+        frame = _frame(run, table, parts)
+        if table == "policy" and (space := run.space(parts[0].stream)).timed_rewards:
+            frame = _with_fallback(frame, space)
+        yield _filtered(frame, selection)
     if is_empty:
         names = ["state", "action", "probability", "visits"] if table == "policy" else [*TYPES[table]]  # type: ignore[index]
         yield pl.DataFrame(schema=[OWNER.get(table, "learner"), "seed", *names])  # type: ignore[call-overload]
@@ -100,6 +104,14 @@ def _policy(run: Run, stream: StreamState, learner: str) -> Iterator[Columns]:
             "probability": chances[states, actions],
             "visits": visits[states, actions],
         }
+
+
+def _with_fallback(policy: pl.DataFrame, space: Space) -> pl.DataFrame:
+    """A SimPy model may come to states that the run never saw. There, any legal action is as good a guess as another."""
+    owners = policy.drop("state", "action", "probability", "visits").unique(maintain_order=True)
+    actions = pl.DataFrame({"state": ANY_STATE, "action": natural(space.actions)})
+    rows = owners.join(actions, how="cross").with_columns(probability=1 / len(space.actions), visits=0)
+    return pl.concat([policy, rows], how="diagonal_relaxed")
 
 
 def _frame(run: Run, table: str, parts: list[_Part]) -> pl.DataFrame:

@@ -67,6 +67,14 @@ class Library:
             raise UntrustedCode(f'this run used "{name}", an object given in Python. Hand it over in Python again.')
         return self.objects[name]
 
+    def given(self, value: Any) -> Any:
+        """Return a setting with the Python objects that its names stand for."""
+        if isinstance(value, dict):
+            return {key: self.given(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.given, value))
+        return self.kept(value) if isinstance(value, str) and value.startswith(PYTHON) else value
+
     def require_trust(self, name: str) -> None:
         if not self.trusts_code:
             raise UntrustedCode(f'this run names the code "{name}". Read it, and add --trust-code to let it run.')

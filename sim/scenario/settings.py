@@ -20,6 +20,8 @@ class GreedyEvaluation:
 
     episodes: Length = 100
     every: Length | None = None
+    until: Positive | None = None
+    """How long each run of a SimPy model may last."""
 
 
 @frozen(kw_only=True)
@@ -39,6 +41,7 @@ class Settings:
     source: Keys | None = None
     learners: dict[str, Keys] = field(factory=dict)
     behaviours: dict[str, Keys] = field(factory=dict)
+    observers: dict[str, Keys] = field(factory=dict)
     evaluation: Keys | None = None
     sweep: dict[str, Any] = field(factory=dict)
     solve: Keys = field(factory=dict)

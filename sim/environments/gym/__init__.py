@@ -28,7 +28,7 @@ def gymnasium(
     if ":" in id:
         library.require_trust(id)
         library.add_to_path(library.base)
-    env, max_steps = make(id, options or {})
+    env, max_steps = make(id, library.given(options or {}))
     if compile:
         return checked_model(env, max_steps, masks, start)
     if start is not None:
