@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ class Pair:
         if self._spaces[0].dimension:
             return theirs
         aligned = np.pad(blank, ((0, 1), (0, 1)))
-        aligned[np.ix_(self._states[:-1], self._actions[:-1] if per_action else [0])] = theirs
+        aligned[np.ix_(self._states[:-1], self._actions[:-1] if per_action else np.zeros(1, int))] = theirs
         return aligned[:-1, :-1]
 
     def value_gaps(self, learner: str, other: str, most: int) -> list[Gap]:
@@ -170,7 +171,7 @@ class Pair:
         )
         actions, gaps = natural(space.actions), []
         for at in np.argsort(-stakes, kind="stable")[:most].tolist():
-            first, second = (tuple(actions[a] for a in np.flatnonzero(best[states[at]])) for best in (ours, theirs))
+            first, second = (tuple(compress(actions, best[states[at]])) for best in (ours, theirs))
             state = labelled({"state": int(states[at])}, space)["state"]
             gaps.append(
                 PolicyGap(

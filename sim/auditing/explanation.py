@@ -111,7 +111,7 @@ def _explain_update(run: Run, stream: StreamState, name: str, update: int) -> Ex
     log, space = run.log, run.space(stream)
     entry = row_of(next(log.blocks(stream.trial, name, "updates", update, update + 1)), 0)
     own = (entry["episode"], entry["step"])
-    shown = labelled(entry, space) | ({} if stream.learners[name].per_action else {"action": None})
+    shown: dict[str, Any] = labelled(entry, space) | ({} if stream.learners[name].per_action else {"action": None})
     logged = ExplainedUpdate(
         learner=name, seed=stream.seed, update=update, transition=transitions_at(log, stream, [own]).get(own), **shown
     )

@@ -124,7 +124,7 @@ def history_of(run: Run, stream: StreamState, learner: str, state: str, action: 
             own, first = part(columns, rows) | {"update": first + rows}, first + length(columns)
             for taken in np.unique(own["action"] * per_action).tolist():
                 if only in (None, taken):
-                    tally = tallies.setdefault(taken, _Tally(period, bool(space.lanes), bool(space.files)))
+                    tally = tallies.setdefault(taken, _Tally(period, len(space.lanes) > 1, bool(space.files)))
                     tally.add(part(own, own["action"] * per_action == taken))
     actions = tuple(_summed(run, stream, learner, (number, taken), tallies[taken]) for taken in sorted(tallies))
     return ValueHistory(learner=learner, seed=stream.seed, state=state_labels(space)[number], actions=actions)

@@ -47,11 +47,13 @@ class Joins:
         """Return the first row of a block that is wrong, and the key of its problem. Give the blocks in order."""
         columns = {name: column for name, column in steps.columns().items() if name in _JOINED or "legal" in name}
         found = [first_flagged(self._alone(steps))]
-        if not len(steps.lane):
+        if len(self._space.lanes) < 2:
             found += self._in_lane(0, columns)
-        for lane in np.unique(steps.lane).tolist():
-            rows = np.flatnonzero(steps.lane == lane)
-            found += [(int(rows[row]), problem) for row, problem in self._in_lane(lane, part(columns, rows))]
+        else:
+            order = np.argsort(steps.lane, kind="stable")
+            for rows in np.split(order, np.flatnonzero(np.diff(steps.lane[order])) + 1):
+                faults = self._in_lane(int(steps.lane[rows[0]]), part(columns, rows))
+                found += [(int(rows[row]), problem) for row, problem in faults]
         return min(filter(None, found), default=None)
 
     def _alone(self, steps: Steps) -> dict[str, Flags]:

@@ -1,6 +1,6 @@
 """Where a log's steps and numbers came from, which decides what can be asked of them."""
 
-from sim.hosting.casts import is_model as is_model
+from sim.hosting.casts import is_model
 from sim.journal.records import Header
 from sim.runs.header import this_platform, versions
 from sim.scenario.settings import Settings
@@ -8,6 +8,12 @@ from sim.scenario.settings import Settings
 
 def is_human(settings: Settings, actor: str) -> bool:
     return settings.behaviours.get(actor, {}).get("kind") == "human"
+
+
+def is_unstated(settings: Settings, actor: str) -> bool:
+    """Tell whether a behaviour's probabilities need more than the log: a person, or a model's own states and advice."""
+    kind = settings.behaviours.get(actor, {}).get("kind", "uniform")
+    return is_human(settings, actor) or (is_model(settings) and kind != "uniform")
 
 
 def is_foreign(header: Header) -> bool:

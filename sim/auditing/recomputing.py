@@ -10,12 +10,12 @@ from attrs import evolve
 from learners.errors import BadInput
 from learners.policies import UnlistedState
 from sim.auditing.comparer import Comparer, require_same
-from sim.auditing.origins import is_model
 from sim.auditing.referee import WrongProbability
 from sim.auditing.rig import AuditRig
 from sim.auditing.seal import require_digest
 from sim.auditing.verdict import Diverged, diverged, mismatch
 from sim.engine.trials import describe
+from sim.hosting.casts import is_model
 from sim.journal.faults import Damaged
 from sim.journal.log import Log
 from sim.journal.records import StreamState

@@ -75,7 +75,7 @@ class RefereedPupil(Pupil):
         if lane not in self._referees:
             assert self.policy is not None
             # Where lanes share the values, the log does not say which updates came before an episode's first draw.
-            learner, sees_starts = for_learner(self.lane(lane), self.space), not self.space.lanes
+            learner, sees_starts = for_learner(self.lane(lane), self.space), len(self.space.lanes) < 2
             self._referees[lane] = Referee(learner, self.policy, sees_starts, self.tolerance)
         return self._referees[lane]
 

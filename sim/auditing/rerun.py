@@ -57,7 +57,7 @@ def rerun(log: Log, scenario: Scenario, source: Any, progress: Callable[[float],
     for stream in filter(log.has_stopped, log.ordered()):
         trials.setdefault(stream.trial, []).append(stream)
         judge.tolerances |= dict.fromkeys((stream.actor, *stream.learners), tolerance)
-    told = progress and (lambda trial, share: progress((trial + share) / plan.trials))
+    told = None if progress is None else lambda trial, share: progress((trial + share) / plan.trials)
     run_trials(plan, trials, judge, lambda trial: judge.begin(trials[trial]), told)
     return judge.updates
 

@@ -13,12 +13,13 @@ from learners.policies import Policy
 from learners.space import Space
 from learners.steps import Steps
 from sim.auditing.joins import PROBLEMS, Demands, Joins
-from sim.auditing.origins import is_foreign, is_human, is_model
+from sim.auditing.origins import is_foreign, is_unstated
 from sim.auditing.referee import RefereedPupil, WrongProbability, first_improbable
 from sim.auditing.verdict import TOLERANCE, diverged
 from sim.engine.pupil import Pupil, behaviour_policy, no_values
 from sim.engine.replayed import ReplayedRig
 from sim.engine.stream import Stream
+from sim.hosting.casts import is_model
 from sim.journal.log import Log
 from sim.journal.records import StreamState
 from sim.journal.steps import logged_steps
@@ -44,7 +45,7 @@ class AuditRig(ReplayedRig):
         self._behaviour: Policy | None = None
         # A model's own rule sees the model's own states, of which a log holds only the labels.
         is_own_rule = is_model(settings) and settings.behaviours.get(actor, {}).get("kind") != "uniform"
-        if actor in settings.behaviours and not is_human(settings, actor) and not is_own_rule:
+        if actor in settings.behaviours and not is_unstated(settings, actor) and not is_own_rule:
             self._behaviour = behaviour_policy(actor, settings.behaviours[actor], space, scenario.library)
         recordings = tuple(
             Recording(
@@ -71,8 +72,8 @@ class AuditRig(ReplayedRig):
         return Stream(first.actor, space, gamma, None, pupils)
 
     def _probability_tolerance(self, policy: Policy | None, *parts: object) -> float:
-        # A plug-in's `choose` need only give the chances of its `weigh`, and not their very bits.
-        if not type(policy).__module__.startswith("learners."):
+        # A plug-in's `choose` need not give the very bits of its `weigh`, nor a model's clock those of a sum of steps.
+        if not type(policy).__module__.startswith("learners.") or is_model(self._scenario.settings):
             return TOLERANCE
         return 0.0 if all(map(is_exact, (policy, *parts))) else self._slack
 

@@ -5,14 +5,15 @@ from itertools import product
 from attrs import evolve
 
 from sim.auditing.comparer import require_same
-from sim.auditing.origins import is_human, is_model
+from sim.auditing.origins import is_human
 from sim.auditing.rows import length
 from sim.auditing.verdict import Diverged, Fault, diverged, mismatch, trial_name
 from sim.engine.returns import Returns
+from sim.hosting.casts import is_model
 from sim.journal.digest import TableDigest, run_digest, stream_digest
 from sim.journal.faults import Damaged
 from sim.journal.log import Log
-from sim.journal.records import OWNER, StreamState
+from sim.journal.records import OWNER, StreamState, Table
 from sim.journal.spaces import encode_space
 from sim.scenario.scenario import Scenario
 from sim.scenario.settings import Settings
@@ -22,7 +23,7 @@ def require_digest(log: Log, stream: StreamState, recomputed: str | None = None)
     """Hold a stream's digest to its rows. These need no second reading if recomputing gave that very digest."""
     if not log.has_stopped(stream) or recomputed == stream.digest:
         return
-    tables: dict[tuple[str, str], TableDigest] = {}
+    tables: dict[tuple[str, Table], TableDigest] = {}
     for name, table in product({stream.actor, *stream.learners}, OWNER):
         digest = tables[name, table] = TableDigest()
         for columns in log.blocks(stream.trial, name, table):

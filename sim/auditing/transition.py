@@ -36,18 +36,18 @@ class Transition:
 def transitions_at(log: Log, stream: StreamState, moments: Collection[Moment]) -> dict[Moment, Transition]:
     """Return those of the steps that the log holds. Without lanes they are in order, and few segments are read."""
     space, found = log.space(stream), {}
-    starts = log.starts(stream.trial, stream.actor, "steps")
+    starts, is_mixed = log.starts(stream.trial, stream.actor, "steps"), len(space.lanes) > 1
 
     def first_of(start: int) -> Moment:
         row = row_of(next(log.blocks(stream.trial, stream.actor, "steps", start, start + 1)), 0)
         return row["episode"], row["step"] - 1
 
     for moment in sorted(moments):
-        start = 0 if space.lanes or not starts else starts[max(0, bisect_left(starts, moment, key=first_of) - 1)]
+        start = 0 if is_mixed or not starts else starts[max(0, bisect_left(starts, moment, key=first_of) - 1)]
         for columns in log.blocks(stream.trial, stream.actor, "steps", start):
             if len(rows := np.flatnonzero((columns["episode"] == moment[0]) & (columns["step"] == moment[1]))):
                 found[moment] = _transition(columns, int(rows[0]), space)
-            if len(rows) or not space.lanes:
+            if len(rows) or not is_mixed:
                 break
     return found
 

@@ -19,7 +19,7 @@ MAX_NUMBERS = 2**27
 """In one column of vector states."""
 _LINES = 4096
 _STATES = ("state", "next_state")
-_JSON_TYPES = {"f": {float, int, str}, "b": {bool}, "i": {int}, "u": {int}}
+_JSON_TYPES: dict[str, set[type]] = {"f": {float, int, str}, "b": {bool}, "i": {int}, "u": {int}}
 _WORDS = {"inf", "-inf", "nan"}
 
 
@@ -82,7 +82,7 @@ def _from_parquet(table: Table, data: bytes, expected: dict[str, pl.Series]) -> 
 
 
 def _from_lines(table: Table, data: bytes, expected: dict[str, pl.Series]) -> Columns:
-    rows, blocks, count = _rows(table, data), [], 0
+    rows, blocks, count = _rows(table, data), list[Columns](), 0
     while batch := list(islice(rows, _LINES)):
         names = batch[0].keys()
         _require(

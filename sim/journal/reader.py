@@ -93,7 +93,7 @@ class FolderLog(Log):
             held = 0
             for file in self.files.values():
                 with suppress(Damaged):
-                    held += self.path_of(file) and file.bytes
+                    held += self.path_of(file).stat().st_size
             self._room = len(self.files), LEAST_ROOM + ROOM_A_BYTE * held
         return self._room[1]
 

@@ -72,7 +72,8 @@ def encode(
 
 
 def _write_lines(table: Table, frame: pl.DataFrame, file: io.BytesIO) -> None:
-    logger = structlog.make_filtering_bound_logger(0)(structlog.BytesLogger(file), [_render], {})
+    filtering: Any = structlog.make_filtering_bound_logger(0)
+    logger = filtering(structlog.BytesLogger(file), [_render], {})
     awkward = [name for name, kind in frame.schema.items() if kind.is_float() and not frame[name].is_finite().all()]
     for row in frame.iter_rows(named=True):
         for name in awkward:

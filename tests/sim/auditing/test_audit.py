@@ -273,3 +273,35 @@ def test_a_sweep_is_verified_across_many_segments(tmp_path, monkeypatch):
     assert sim.audit(run.out, rerun=True).updates == len(run.updates)
     shutil.copy(first := min((run.out / "steps").iterdir()), first.with_name("again.parquet"))
     assert sim.audit(run.out).first_fault.message == "steps/again.parquet: the journal does not name it"
+
+
+def two_tills(env, agent, rng):
+    def till(name):
+        maker, waits = agent.named(name), rng.stream(name)
+        for customer in range(10**9):
+            action = maker.decide(state=customer % 3, legal=["fast", "slow"][: 1 + customer % 2], suggested="fast")
+            yield env.timeout(waits.exponential(1.0))
+            maker.reward(waits.random() + (action == "slow"))
+            if customer % 7 == 6:
+                maker.end()
+
+    for name in ("left", "right"):
+        env.process(till(name))
+
+
+def test_a_models_interleaved_decision_makers_are_audited_without_the_model(tmp_path):
+    environment = {"kind": "simpy", "model": two_tills, "actions": ["fast", "slow"]}
+    behaviours = {"advice": {"kind": "suggested"}, "wander": {"kind": "uniform"}}
+    keys = {"learners": {"sarsa": SARSA | {"lambda": 0.5}}, "behaviours": behaviours}
+    steps = sim.run(cliff(environment=environment, gamma=0.9, steps=200, **keys), tmp_path).table(
+        "steps", learner="sarsa"
+    )
+    found = sim.audit(tmp_path)
+    assert (found.verdict, found.updates) == ("verified", 200)
+    assert any("probabilities of advice" in line for line in found.not_checked)
+    assert sim.audit(tmp_path, rerun=True, objects=[two_tills])
+    assert sim.explain(tmp_path, update=150).recomputed == {}
+    row = ((steps["lane"] == "right") & (steps["step"] == 3)).arg_true()[1]
+    plant(tmp_path, "steps", row, "probability", lambda p: p / 2)
+    fault = sim.audit(tmp_path).first_fault
+    assert (fault.episode, fault.step, fault.field) == (steps["episode"][row], 3, "probability")
