@@ -56,7 +56,7 @@ def blackjack_chart(sheets: Sequence[Sheet], title: str, remark: str) -> Chart:
             axes.set_yticks(range(len(_TOTALS)), list(map(str, _TOTALS)))
             name_axes(axes, "Dealer shows", "Player's total" * starts_row(axes), None)
             name_panel(axes, f"{sheet.title}: {name}")
-    colour_bar(figure, image, every, "Value")
+    colour_bar(image, every, "Value")
     hits = "H marks a hit; elsewhere the policy sticks." * any(sheet.policy is not None for sheet in sheets)
     frames = "A frame marks a choice that is not the best." * any(axes.patches for axes in every)
     return finished(figure, "values", title, remark, how_chosen(sheets), hits, frames)

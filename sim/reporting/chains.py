@@ -117,7 +117,7 @@ def seeds_chart(sheets: Sequence[Sheet]) -> Iterator[Chart]:
     figure, every = panels(len(chains), across, 4 if len(chains) <= across else 2.8, sharey=True)
     for axes, (sheet, chain) in zip(every, chains.items(), strict=True):
         lines = samples[sheet][:, chain.states].T
-        style: dict[str, Any] = {"alpha": max(0.2, min(0.8, 5 / lines.shape[1])), "rasterized": lines.size > 5_000}
+        style: dict[str, Any] = {"alpha": max(0.2, min(0.8, 10 / lines.shape[1])), "rasterized": lines.size > 5_000}
         axes.plot(chain.x, lines, color=sheet.colour, linewidth=1.2, **style)
         _draw_truth(axes, chain, sheet, None)
         _lay_out(axes, chain, "State", "Value" * starts_row(axes))

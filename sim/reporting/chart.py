@@ -81,7 +81,7 @@ def finished(figure: Figure, name: str, title: str, *sentences: str) -> Chart:
     figure.set_figheight(height)
     has_picture = any(axes.images and axes.get_aspect() == 1 for axes in figure.axes)
     figure.set_layout_engine(
-        "compressed" if has_picture else "constrained", rect=(0.005, 0.005, 0.99, 1 - head / height)
+        "compressed" if has_picture else "constrained", rect=(0.005, 0.005, 0.99, 1 - head / height), hspace=0.06
     )
     figure.text(0.012, 1 - 0.1 / height, title, va="top", size=14, weight="bold", color=INK)
     figure.text(0.012, 1 - 0.42 / height, "\n".join(lines), va="top", size=9.5, color=MUTED, linespacing=1.35)
@@ -151,9 +151,10 @@ def legend(axes: Axes, beside: bool = False) -> None:
         text.set(text=name, color=INK)
 
 
-def colour_bar(figure: Figure, shading: ScalarMappable, axes: Sequence[Axes], label: str, **options: Any) -> None:
-    bar = figure.colorbar(shading, ax=axes, label=label, format=NUMBERS, fraction=0.03, aspect=25, pad=0.02, **options)
+def colour_bar(shading: ScalarMappable, beside: Sequence[Axes], label: str) -> None:
+    bar = beside[0].figure.colorbar(shading, ax=beside, label=label, format=NUMBERS, fraction=0.03, aspect=25, pad=0.02)
     bar.outline.set_visible(False)
+    bar.minorticks_off()
 
 
 def ink_on(shade: float) -> str:

@@ -20,9 +20,9 @@ class Estimate(NamedTuple):
     colour: str = PALETTE[0]
 
     @classmethod
-    def of(cls, name: str, mean: Mean) -> Self:
+    def of(cls, name: str, mean: Mean, colour: str) -> Self:
         half = math.nan if mean.half_width is None else mean.half_width
-        return cls(name, mean.value, mean.value - half, mean.value + half)
+        return cls(name, mean.value, mean.value - half, mean.value + half, colour)
 
 
 def draw_estimates(axes: Axes, estimates: Sequence[Estimate], label: str, mark: float | None = None) -> None:
@@ -31,7 +31,8 @@ def draw_estimates(axes: Axes, estimates: Sequence[Estimate], label: str, mark: 
         axes.plot(estimate.value, row, "o", color=estimate.colour, markersize=8)
         if math.isfinite(estimate.value):
             place = estimate.value, row
-            axes.annotate(figures(estimate.value, 4), place, (0, 7), textcoords="offset points", ha="center", color=INK)
+            label_of = axes.annotate(figures(estimate.value, 4), place, (0, 8), textcoords="offset points")
+            label_of.set(ha="center", color=INK, bbox={"facecolor": "white", "edgecolor": "none", "pad": 0})
     if mark is not None:
         axes.axvline(mark, color=MUTED, linestyle="--", linewidth=1.2)
     axes.set_yticks(range(len(estimates)), [estimate.name for estimate in estimates])
@@ -44,9 +45,9 @@ def evaluation_charts(series: Sequence[Series], differences: Sequence[Difference
     """Show what `[evaluation]` measured, and below it the paired differences, which are what tells learners apart."""
     for number, key in enumerate(dict.fromkeys(key for each in series for key in each.result.measures), 1):
         measured = {(each.name, each.result.point): each for each in series if key in each.result.measures}
-        means = [Estimate.of(each.label, each.result.measures[key]) for each in measured.values()]
+        means = [Estimate.of(each.label, each.result.measures[key], each.colour) for each in measured.values()]
         pairs = [
-            Estimate.of(f"{measured[d.name, d.point].label} − {short(d.baseline, 24)}", d.mean)
+            Estimate.of(f"{measured[d.name, d.point].label} − {short(d.baseline, 24)}", d.mean, INK)
             for d in differences
             if d.measure == key and (d.name, d.point) in measured
         ]

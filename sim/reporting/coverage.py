@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import PercentFormatter
 
+from learners.arrays import Array
+from learners.space import Space
 from sim.reporting.chart import (
     INK,
     MUTED,
@@ -16,6 +19,7 @@ from sim.reporting.chart import (
     colour_bar,
     count_along,
     finished,
+    ink_on,
     logarithmic,
     name_axes,
     name_panel,
@@ -27,6 +31,7 @@ from sim.reporting.states import MOST_LISTED
 from sim.runs.findings import disagreements
 
 _MOST_ACTIONS = 25
+_MOST_COUNTED = 8
 _MOST_DISAGREEMENTS = 12
 _MOST_LEARNERS = 3
 
@@ -46,38 +51,51 @@ def coverage_chart(series: Sequence[Series]) -> Iterator[Chart]:
         return
     space, totals = each.run.space(each.first), visits.sum(axis=1)
     ranked = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-    states, actions = ranked[:MOST_LISTED], np.sort(np.argsort(-visits.sum(axis=0), kind="stable")[:_MOST_ACTIONS])
-    figure, (table, tail) = panels(2, 2, 2.2 + 0.17 * len(states), width_ratios=[3, 2])
-
-    scale = LogNorm(1, max(10, visits.max()))
-    image = table.imshow(np.ma.masked_equal(visits[np.ix_(states, actions)], 0), SHADES, scale, aspect="auto")
-    names = [short(space.actions[action], 14) if each.per_action else "any" for action in actions]
-    table.set_xticks(range(len(actions)), names, rotation=90 * (sum(map(len, names)) > 30), size=9)
-    table.set_yticks(range(len(states)), [short(space.label(state), 24) for state in states], size=9)
-    name_axes(table, "Action", "State", None)
-    name_panel(table, "The most visited states; white is untried")
-    colour_bar(figure, image, [table], "")
-
-    ranks = np.unique(np.linspace(0, len(ranked) - 1, 500).astype(int))
-    tail.plot(ranks + 1, totals[ranked[ranks]], color=PALETTE[0], marker="o" if len(ranks) <= MOST_LISTED else None)
-    logarithmic(tail)
-    tail.set_ylim(0.8, 2 * max(10, totals.max()))
-    count_along(tail)
-    tail.locator_params("x", nbins=4)
-    name_axes(tail, "States, the most visited first", "Updates")
-    name_panel(tail, "All visited states")
-
-    legal = space.legal()[ranked]
-    tried = f" {(visits[ranked][legal] > 0).mean():.0%} of their legal actions were tried." if each.per_action else ""
+    widths = [2, 1] if len(ranked) > MOST_LISTED else [1]
+    figure, every = panels(len(widths), 2, 1.6 + 0.2 * min(len(ranked), MOST_LISTED), width_ratios=widths)
+    _draw_counts(every[0], visits, ranked[:MOST_LISTED], space)
+    if len(every) > 1:
+        name_panel(every[0], "The most visited states")
+        _draw_tail(every[1], totals[ranked])
+    tried = (visits[ranked][space.legal()[ranked]] > 0).mean() if each.per_action else None
     passes = each.run.scenario.settings.passes
     yield finished(
         figure,
         "coverage",
         "What the log covers",
-        f"{len(ranked):,} of {space.states:,} states have data.{tried}",
-        f"Shades count the updates of {short(each.name)}{f', over {passes:,} passes' * (passes > 1)}.",
+        f"{len(ranked):,} of {space.states:,} states have data.",
+        "" if tried is None else f"{tried:.0%} of their legal actions were tried; the rest are white.",
+        f"Counts are the updates of {short(each.name)}{f', over {passes:,} passes' * (passes > 1)}.",
         _which_trial(each),
     )
+
+
+def _draw_counts(axes: Axes, visits: Array, states: Array, space: Space) -> None:
+    actions = np.sort(np.argsort(-visits.sum(axis=0), kind="stable")[:_MOST_ACTIONS])
+    counts, scale = np.ma.masked_equal(visits[np.ix_(states, actions)], 0), LogNorm(1, max(10, visits.max()))
+    image = axes.imshow(counts, SHADES, scale, aspect="auto")
+    for row, column in np.argwhere(counts).tolist() if len(actions) <= _MOST_COUNTED else ():
+        count = counts[row, column]
+        axes.text(column, row, f"{count:,}", size=9, color=ink_on(scale(count)), ha="center", va="center")
+    names = (
+        [short(space.actions[action], 14) for action in actions] if visits.shape[1] == len(space.actions) else ["any"]
+    )
+    axes.set_xticks(range(len(actions)), names, rotation=90 * (len(names) * max(map(len, names)) > 50), size=9)
+    axes.set_yticks(range(len(states)), [short(space.label(state), 24) for state in states], size=9)
+    busiest = f", the {_MOST_ACTIONS} most chosen" * (visits.shape[1] > _MOST_ACTIONS)
+    name_axes(axes, f"Action{busiest}", "State", None)
+    colour_bar(image, [axes], "Updates")
+
+
+def _draw_tail(axes: Axes, totals: Array) -> None:
+    ranks = np.unique(np.linspace(0, len(totals) - 1, 500).astype(int))
+    axes.plot(ranks + 1, totals[ranks], color=PALETTE[0])
+    logarithmic(axes)
+    axes.set_ylim(0.8, 2 * max(10, totals.max()))
+    count_along(axes)
+    axes.locator_params("x", nbins=3)
+    name_axes(axes, "States, most visited first", "")
+    name_panel(axes, "Updates in every state")
 
 
 def disagreement_charts(series: Sequence[Series]) -> Iterator[Chart]:

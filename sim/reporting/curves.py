@@ -16,6 +16,7 @@ from sim.reporting.series import Series
 
 BINS = 100
 _STOPPED_DRAWN = 5
+_WIDEST_SCALE = 1e15
 
 
 class Rows(NamedTuple):
@@ -46,15 +47,27 @@ class Bins:
     def remark(self, things: str) -> str:
         return f"Each point averages {self.width:,.6g} {things}." if self.width > 1 else ""
 
+    def _index(self, positions: Array) -> Array:
+        """Return each position's bin. One past the last takes whatever lies beyond."""
+        return (positions / self.width).astype(np.intp).clip(0, self.count)
+
+    def _only_bin(self, positions: Array) -> int | None:
+        if len(positions) <= self.count:
+            return None
+        first, last = self._index(np.array([positions.min(), positions.max()]))
+        return first if first == last else None
+
     def gather(self, blocks: Iterable[Rows]) -> tuple[Floats, Floats]:
         """Return each bin's mean position and its value in one trial; NaN where it is empty."""
-        counts, places, amounts = np.zeros((3, self.count + 1))
+        counts, places, amounts = totals = np.zeros((3, self.count + 1))
         is_total = False
         for rows in blocks:
-            index = (rows.positions / self.width).astype(np.intp).clip(0, self.count)
-            counts += np.bincount(index, minlength=len(counts))
-            places += np.bincount(index, rows.positions, len(counts))
-            amounts += np.bincount(index, rows.amounts, len(counts))
+            if (only := self._only_bin(rows.positions)) is not None:
+                # In a long run most blocks lie within one bin, and plain sums are much faster.
+                totals[:, only] += len(rows.positions), rows.positions.sum(), rows.amounts.sum()
+            else:
+                index = self._index(rows.positions)
+                totals += [np.bincount(index, terms, self.count + 1) for terms in (None, rows.positions, rows.amounts)]
             is_total = rows.is_total
         if is_total:
             reached = np.arange(len(counts)) <= np.flatnonzero(counts).max(initial=-1)
@@ -117,14 +130,18 @@ def draw_series(axes: Axes, series: Sequence[Series], read: Reader, bins: Bins, 
 
 def stopped_remark(series: Sequence[Series]) -> str:
     is_needed = any(each.stopped for each in series)
-    return f"Dotted lines are trials that stopped early (up to {_STOPPED_DRAWN} each), ending at ×." * is_needed
+    return f"Dotted lines are trials that stopped early (up to {_STOPPED_DRAWN} each); × is where." * is_needed
 
 
 def fit_later_part(axes: Axes, curves: Sequence[Curve]) -> str:
     """Keep a wild start from flattening the rest, and say so if anything is then out of sight."""
     whole = finite(*(curve.mean for curve in curves))
     later = finite(*(curve.mean[len(curve.mean) // 10 :] for curve in curves))
-    if not len(later) or (span := np.ptp(later)) == 0 or np.ptp(whole) < 3 * span:
+    if not len(later) or (span := np.ptp(later)) == 0:
+        return ""
+    if np.ptp(whole) < 3 * span:
+        low, high = axes.get_ylim()  # With two or three trials, the bands alone would set the range.
+        axes.set_ylim(max(low, whole.min() - span / 2), min(high, whole.max() + span / 2))
         return ""
     # A curve that is flat but for noise would otherwise show only the noise.
     room = max(0.7 * span, min(abs(np.median(later)), 0.2 * np.ptp(whole)))
@@ -141,5 +158,5 @@ def fit_sizes(axes: Axes, curves: Sequence[Curve]) -> str:
         axes.set_ylim(0, 1.1 * sizes.max() if len(sizes) else 1)
         return ""
     logarithmic(axes)
-    axes.set_ylim(sizes.min() / 1.5, sizes.max() * 1.5)
+    axes.set_ylim(sizes.min() / 1.5, min(sizes.max() * 1.5, max(sizes.min(), 1) * _WIDEST_SCALE))
     return "The scale is logarithmic."

@@ -47,6 +47,8 @@ class Document:
     size: str
     """One line on how much was done."""
     warnings: Sequence[str] = ()
+    lead: str = ""
+    """What to read before the figures."""
     notes: Sequence[str] = ()
     charts: Sequence[Chart]
     listings: Sequence[Listing] = ()

@@ -1,6 +1,7 @@
 """The report of an off-policy evaluation."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 
@@ -16,15 +17,18 @@ _UNRELIABLE = "The intervals are unreliable: the truth may lie far outside them.
 
 def evaluation_document(found: Evaluation) -> Document:
     settings = {"policy": found.policy, "source": found.source, "gamma": found.gamma, "resamples": found.resamples}
-    options = [word for key in ("policy", "gamma", "resamples") for word in (f"--{key}", str(settings[key]))]
+    # A run's policy is named "LEARNER of RUN", and a file's by its path.
+    learner, _, policy = ("", "", found.policy) if Path(found.policy).suffix else found.policy.rpartition(" of ")
+    options = ["--policy", policy, *(["--learner", learner] if learner else [])]
+    options += ["--gamma", str(found.gamma), "--resamples", str(found.resamples)]
     people = "" if found.participants is None else f" of {found.participants:,} participants"
-    assumption = ["The behaviour's probabilities are estimated, and no hidden cause is assumed."]
     return Document(
         name=f"{found.policy} on {found.source}",
         headline=f"Verdict: {found.verdict}",
         size=f"{found.episodes:,} episodes{people}, {found.steps:,} steps",
         warnings=[] if found.reliable else [_UNRELIABLE],
-        notes=[found.why, *assumption * (found.probabilities == "estimated"), *found.notes],
+        lead=found.why,
+        notes=found.notes,
         charts=[_estimates_chart(found)],
         listings=[_estimates(found), _grounds(found)],
         settings=settings,

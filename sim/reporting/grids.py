@@ -115,7 +115,7 @@ def grid_chart(sheets: Sequence[Sheet], title: str, remark: str) -> Chart:
             _route(
                 axes, sheet.space, sheet.path.states, _lift(sheet, side), color=PALETTE[1], linewidth=max(2, 12 * side)
             )
-    colour_bar(figure, image, every, "Value")
+    colour_bar(image, every, "Value")
     route = "The orange line is the commonest greedy path that ends." * any(sheet.path for sheet in sheets)
     return finished(figure, "values", title, remark, how_chosen(sheets), route)
 
@@ -168,7 +168,7 @@ def trace_chart(series: Sequence[Series]) -> Iterator[Chart]:
             _arrows(axes, space, (change > 0) * (0.22 + 0.24 * change / largest), inks)
         count = int(np.count_nonzero(change))
         name_panel(axes, f"{each.label}: {count:,} value{'s' * (count != 1)} changed")
-    colour_bar(figure, image, every, "Change in value")
+    colour_bar(image, every, "Change in value")
     remark = (
         f"Seed {learners[0].first.seed}. The line is the path taken, where steps were logged. Shaded cells changed;"
     )

@@ -18,26 +18,26 @@ from sim.reporting.curves import (
     mean_curve,
     stopped_remark,
 )
-from sim.reporting.series import Series, over_seeds
-
-AGAINST = {"optimal": "the optimal values", "policy": "the true values"}
+from sim.reporting.series import MOST_ROWS, Series, over_seeds
 
 
-def episode_bins(series: Sequence[Series]) -> tuple[int, Bins]:
+def _reached(each: Series) -> int:
     """Return how many episodes to draw. A mean that went past the shortest trial would be of the quickest only."""
-    reached = [min(s.episodes for s in each.streams) if each.streams else each.first.episodes for each in series]
-    return max(reached), Bins.counting(max(reached))
+    if not each.streams:
+        return max(stream.episodes for stream in each.stopped)
+    return min(stream.episodes for stream in each.streams)
 
 
-def _shared_episodes(series: Sequence[Series]) -> dict[Series, int | None]:
-    return {each: min((stream.episodes for stream in each.streams), default=None) for each in series}
+def episode_bins(series: Sequence[Series], most: int = BINS) -> Bins:
+    return Bins.counting(max(map(_reached, series)), most)
 
 
 def returns(series: Sequence[Series]) -> Iterator[Chart]:
-    actors = [each for each in series if each.acts]
-    if not actors or (reach := episode_bins(actors))[0] < 2:
+    stops = {each: _reached(each) for each in series if each.acts}
+    if max(stops.values(), default=0) < 2:
         return
-    stops, bins = _shared_episodes(actors), reach[1]
+    actors = list(stops)
+    bins = episode_bins(actors, BINS // 2)  # Returns are far noisier than the other curves.
 
     def read(each: Series, stream: StreamState) -> Iterator[Rows]:
         return (Rows(block["episode"], block["return"]) for block in each.blocks(stream, "episodes", stops[each]))
@@ -68,21 +68,25 @@ def having(series: Sequence[Series], column: str) -> list[Series]:
     return [each for each in series if any(len(rows.amounts) for rows in measured(each, each.first, column))]
 
 
+def _binning(bins: Bins, each: Series, column: str) -> str:
+    taken = sum(len(rows.amounts) for rows in measured(each, each.first, column))
+    return f"Each point averages the measures of {bins.width:,.0f} episodes." * (taken > bins.count)
+
+
 def errors(series: Sequence[Series]) -> Iterator[Chart]:
     if not (shown := having(series, "error")):
         return
     figure, (axes,) = panels()
-    bins = episode_bins(shown)[1]
+    bins = episode_bins(shown)
     curves = draw_series(axes, shown, lambda each, stream: measured(each, stream, "error"), bins)
     name_axes(axes, "Episode", "Root mean square error")
     kinds = {each.result.error_against for each in shown} - {None}
-    is_binned = bins.width > shown[0].run.scenario.at(shown[0].result.point).settings.measure
     yield finished(
         figure,
         "errors",
-        f"Error against {AGAINST['optimal' if kinds == {'optimal'} else 'policy']}",
+        f"Error against the {'optimal' if kinds == {'optimal'} else 'true'} values",
         over_seeds(shown),
-        bins.remark("episodes") * is_binned,
+        _binning(bins, shown[0], "error"),
         fit_sizes(axes, curves),
         stopped_remark(shown),
     )
@@ -92,7 +96,7 @@ def greedy_returns(series: Sequence[Series]) -> Iterator[Chart]:
     if not (shown := having(series, "greedy_return")):
         return
     figure, (axes,) = panels()
-    bins = episode_bins(shown)[1]
+    bins = episode_bins(shown)
     curves = draw_series(axes, shown, lambda each, stream: measured(each, stream, "greedy_return"), bins)
     name_axes(axes, "Episodes of training", "Return of the greedy policy")
     yield finished(
@@ -101,7 +105,7 @@ def greedy_returns(series: Sequence[Series]) -> Iterator[Chart]:
         "Return of the greedy policy, evaluated apart from training",
         "It plays episodes of its own, with no exploring and on chance that training never sees.",
         over_seeds(shown),
-        bins.remark("episodes") * (shown[0].run.log.count(shown[0].first.trial, shown[0].name, "measures") > BINS),
+        _binning(bins, shown[0], "greedy_return"),
         fit_later_part(axes, curves),
         stopped_remark(shown),
     )
@@ -110,7 +114,9 @@ def greedy_returns(series: Sequence[Series]) -> Iterator[Chart]:
 def pace(series: Sequence[Series]) -> Iterator[Chart]:
     """Where the budget is in steps, what was learned shows in how many episodes fit into it."""
     actors = [each for each in series if each.acts and each.streams and each.first.episodes > 1]
-    if not actors or not actors[0].run.scenario.settings.steps:
+    episodes = sum(stream.episodes for each in actors for stream in each.streams)
+    # Over millions of episodes the line is straight, and not worth reading them all again for.
+    if not 0 < episodes <= MOST_ROWS or not actors[0].run.scenario.settings.steps:
         return
     figure, (axes,) = panels()
     for each in actors:

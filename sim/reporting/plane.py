@@ -73,7 +73,7 @@ def plane_chart(series: Sequence[Series]) -> Iterator[Chart]:
         axis_names, actions = _CAR if is_car else (("First number of the state", "Second number"), space.actions)
         extent = space.low[0], space.high[0], space.low[1], space.high[1]
         image = row[0].imshow(table.max(axis=2), SHADES, aspect="auto", origin="lower", extent=extent)
-        colour_bar(figure, image, row[:1], "Value")
+        colour_bar(image, row[:1], "Value")
         row[0].plot(*_last_episode(each).T, color=PALETTE[1], linewidth=1.8, scalex=False, scaley=False)
         name_panel(row[0], each.label)
         if each.per_action:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from learners.errors import BadInput
 from sim.journal.records import RECENT
+from sim.reporting.chart import short
 from sim.reporting.document import Document, Listing
 from sim.reporting.run_charts import run_charts
 from sim.reporting.series import setting
@@ -15,7 +16,7 @@ from sim.runs.run import Run
 from sim.scenario.bundle import bundled
 from sim.scenario.scenario import Scenario
 
-_SHOWN_PROBLEMS = 5
+_SHOWN_PROBLEMS = 3
 _LONGEST_PROBLEM = 2_000
 
 
@@ -25,10 +26,11 @@ def run_document(run: Run) -> Document:
     is_replay = run.scenario.settings.source is not None
     return Document(
         name=header.name,
-        headline=header.title or ("What the learners made of the log" if is_replay else header.name),
+        headline=header.title or _subject(run),
         size=", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()),
         warnings=list(_warnings(run)),
-        notes=[*omissions, *run.notes],
+        lead=" ".join(omissions),
+        notes=run.notes if run.streams else (),
         charts=charts,
         listings=[_findings(run) if is_replay else _results(run), _differences(run)],
         settings=header.scenario,
@@ -40,6 +42,15 @@ def run_document(run: Run) -> Document:
         },
         commands=list(_commands(run)),
     )
+
+
+def _subject(run: Run) -> str:
+    settings = run.scenario.settings
+    names = short(", ".join([*settings.learners, *settings.behaviours]), 80)
+    if settings.source is not None:
+        return f"{names}, learning from a log"
+    world = run.scenario.environment
+    return f"{names} on {world.get('id') or world.get('model') or world.get('kind')}"
 
 
 def _warnings(run: Run) -> Iterator[str]:

@@ -118,7 +118,7 @@ def over_seeds(series: Sequence[Series], spread: str = "bands") -> str:
     most = max(len(each.streams) + len(each.stopped) for each in series)
     noun = "seed" if series[0].first.label is None else "participant"
     if most == 1:
-        return f"One {noun}."
+        return f"One {noun}." * (series[0].run.scenario.settings.source is None)
     finished = " that finished" if any(each.stopped for each in series) else ""
     means = f"Means over the {noun}s{finished}, of {most:,}" if finished else f"Means over {most:,} {noun}s"
     return f"{means}; {spread} are 95% intervals." if spread else f"{means}."

@@ -65,7 +65,7 @@ def first_actions(series: Sequence[Series]) -> Iterator[Chart]:
             yield Rows(block["episode"][opening], block["action"][opening] == action)
 
     shown = choices[:1] if len(choices) == 2 else choices  # One of two says it all.
-    bins = Bins.counting(min(stop, episode_bins(actors)[0]))
+    bins = min(episode_bins(actors), Bins.counting(stop), key=lambda bins: bins.width * bins.count)
     figure, every = panels(len(shown), 2, 4.2 if len(shown) == 1 else 3.2)
     for axes, action in zip(every, shown, strict=True):
         draw_series(axes, actors, partial(read, action), bins)
@@ -92,7 +92,7 @@ def _seed_by_seed(actors: Sequence[Series], read: Reader, bins: Bins, action: st
         name_panel(axes, each.label)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         count_along(axes)
-    colour_bar(figure, image, every, f"Chose “{action}” (%)")
+    colour_bar(image, every, f"Chose “{action}” (%)")
     remark = f"Each row is one of the first {len(shares)} trials that finished."
     return finished(figure, "first-actions-by-seed", "The first choice, seed by seed", remark, bins.remark("episodes"))
 
