@@ -127,6 +127,8 @@ class _Auditor:
             self.checked.append(f"each finished trial, simulated again from its seed, gives the log {how}")
         elif self.expect is None or log.seal is None:
             self.limits.append(coverage.UNKEYED)
+        if log.checkpoints:
+            self.limits.append("what the checkpoints hold, beyond their hashes. Only explain and --resume use them")
         self._check_code(log, scenario)
 
     def _recompute(self, log: Log, scenario: Scenario, progress: Progress | None) -> None:

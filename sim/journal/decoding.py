@@ -12,14 +12,17 @@ import polars as pl
 from learners.arrays import Array
 from sim.journal.faults import Damaged
 from sim.journal.log import Columns, joined
+from sim.journal.parquet_claims import claims_of
 from sim.journal.records import Segment, Table
 from sim.journal.segments import ENDS, EVENT, OPENING, TYPES, owners
 
 MAX_NUMBERS = 2**27
 """In one column of vector states."""
+_SPARE_BYTES = 2**20
 _LINES = 4096
 _STATES = ("state", "next_state")
 _JSON_TYPES: dict[str, set[type]] = {"f": {float, int, str}, "b": {bool}, "i": {int}, "u": {int}}
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, OSError)
 _WORDS = {"inf", "-inf", "nan"}
 
 
@@ -38,15 +41,7 @@ def decode(segment: Segment, data: bytes, seeds: Sequence[int]) -> Columns:
             columns["end"] = np.bitwise_or.reduce([columns.pop(flag) * np.uint8(bit) for flag, bit in ENDS.items()])
     except _Unfit as error:
         raise Damaged(f"{segment.file.path}: {error}") from None
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        OverflowError,
-        OSError,
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-    ):
+    except (*_MALFORMED, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise Damaged(f"{segment.file.path}: it is not a table of {segment.table}") from None
     return {name: columns[name] for name in TYPES[segment.table] if name in columns}
 
@@ -64,16 +59,17 @@ def _type_of(table: Table, name: str, is_vector: bool) -> Any:
 
 
 def _from_parquet(table: Table, data: bytes, expected: dict[str, pl.Series]) -> Columns:
-    rows, scan = len(expected["seed"]), pl.scan_parquet(data)
-    for name, found in scan.collect_schema().items():
-        width, item = (found.size, found.inner) if isinstance(found, pl.Array) else (None, found)
-        kind = (
-            expected[name].dtype
-            if name in expected
-            else pl.Series(np.zeros(0, _type_of(table, name, bool(width)))).dtype
-        )
-        _require(item == kind and rows * (width or 1) <= MAX_NUMBERS, f"its column {name} is not of the right type")
-    _require(scan.select(pl.len()).collect().item() == rows, "it has not as many rows as the journal says")
+    rows, claims, scan = len(expected["seed"]), claims_of(data), pl.scan_parquet(data)
+    _require(claims.rows == {rows}, "it has not as many rows as the journal says")
+    schema = scan.collect_schema()
+    widest = max(kind.size if isinstance(kind, pl.Array) else 1 for kind in schema.values())
+    # A column may hold each value in its dictionary too.
+    is_modest = claims.values <= 2 * rows * widest and claims.bytes <= 16 * rows * widest + _SPARE_BYTES
+    _require(is_modest and rows * widest <= MAX_NUMBERS, "it unpacks to more than its rows need")
+    for name, found in schema.items():
+        width, item = (found.size, found.inner) if isinstance(found, pl.Array) else (0, found)
+        like = expected[name] if name in expected else pl.Series(np.zeros(0, _type_of(table, name, width > 0)))
+        _require(item == like.dtype, f"its column {name} is not of the right type")
     frame = scan.collect()
     _require(not any(column.has_nulls() for column in frame), "it has an empty cell")
     for name, column in expected.items():

@@ -17,6 +17,7 @@ import pytest
 import sim
 from sim.engine import checkpoints
 from sim.journal import recorder
+from sim.journal.parquet_claims import claims_of
 from tests.sim.journal.forging import edit_frame, edit_journal, first_file, plant, rechain, records, replace_file
 
 ROUNDS = 1500 if os.environ.get("TDLAB_THOROUGH") else 20
@@ -173,6 +174,18 @@ def test_a_file_that_the_settings_name_is_read_only_from_the_folders_own_copies(
 def test_more_rows_than_the_journal_says_are_not_read(copy):
     edit_frame(copy(), "steps", lambda frame: frame.select(pl.all().gather(np.zeros(2_000_000, int))))
     assert "not as many rows" in sim.audit("run").first_fault.message
+
+
+def test_a_page_that_unpacks_to_more_than_its_rows_need_is_not_unpacked(copy):
+    edit_frame(copy(), "steps", lambda frame: frame)
+    assert sim.audit("run")
+    frame, file = pl.read_parquet(Path("run") / (path := first_file(Path("run"), "steps"))), io.BytesIO()
+    frame.with_columns(actor=pl.lit("q" * 20_000_000)).head(1).vstack(
+        frame[1:].cast({"actor": pl.String})
+    ).write_parquet(file, statistics=False)
+    assert claims_of(file.getvalue()).bytes > 20_000_000 > 1000 * len(file.getvalue())
+    replace_file(Path("run"), path, file.getvalue())
+    assert "unpacks to more" in sim.audit("run").first_fault.message
 
 
 def test_a_small_folder_cannot_ask_for_a_large_table(tdlab, copy):
