@@ -46,7 +46,7 @@ def evaluate(
     *,
     learner: str | None = None,
     seed: int | None = None,
-    resamples: int = 1000,
+    resamples: int | None = None,
     trust_code: bool = False,
     out: str | PathLike[str] | None = None,
     **options: Any,
@@ -56,7 +56,7 @@ def evaluate(
     `source` is what `replay` takes, and `options` are the source options. `policy` is "uniform", a policy file, or a
     run, in which `learner` and `seed` choose among several.
     """
-    resamples = conform("resamples", resamples, Resamples)
+    resamples = None if resamples is None else conform("resamples", resamples, Resamples)
     if out is not None:
         require_unused(Path(out))
     if not isinstance(policy, Run | str | PathLike):
@@ -74,10 +74,15 @@ def evaluate(
         trial, name = _of_learner(learned, reading, notes), f"{learned.name} of {learned.run.out or 'a run'}"
     else:
         trial, name = _of_fixed(str(policy), reading, notes), str(policy)
-    found = _judge(trial, name, reading, resamples, notes)
+    found = _judge(trial, name, reading, resamples or _affordable(trial.log), notes)
     if out is not None:
         found.save(out)
     return found
+
+
+def _affordable(log: Gathered) -> int:
+    """Each resample goes through every step, so a large log gets fewer."""
+    return int(np.clip(250_000_000 // log.lengths.sum(), 200, 1000))
 
 
 def _of_fixed(policy: str, reading: Reading, notes: list[str]) -> _Trial:
@@ -132,6 +137,8 @@ def _judge(trial: _Trial, policy: str, reading: Reading, resamples: int, notes: 
         judged = evolve(judged, verdict=CANNOT_TELL, why=trial.objection, reliable=False)
     if is_estimated:
         notes.append("No hidden cause is assumed: only the state may have borne on both a choice and what came of it.")
+    if (fitted := judged.found.values["fqe"]) and fitted.low is None and log.clusters > 1:
+        notes.append("fqe has no interval: this log is too large to be fitted again for each resample.")
     if gamma == 1 and log.lengths.max() > 1 and not log.terminated.any():
         notes.append("Gamma is 1 and no episode terminates, so a return depends on where the log stops.")
     return Evaluation(

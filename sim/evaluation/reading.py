@@ -16,6 +16,8 @@ from sim.sources.options import SourceOptions
 from sim.sources.recording import Source
 from sim.sources.run_folder import source_in
 
+_MENDS = "--behaviour estimate, --behaviour uniform, --behaviour FILE or --column probability=COLUMN"
+
 
 @frozen(eq=False)
 class Reading:
@@ -32,7 +34,7 @@ class Reading:
         data = open_run(items[0]) if len(items) == 1 and is_run(items[0]) else data
         if not isinstance(data, Run | Source):
             source = open_source(data, options, policy_gamma if gamma is None else gamma, held_out=True)
-            return cls(data, options, source, gather(source), _required(source.behaviour))
+            return cls(data, options, source, gather(source), _required(source.behaviour, _MENDS))
         for key in keys.keys() - {"actor"} - ({"behaviour"} if options.behaviour == "estimate" else set()):
             raise BadKey(key, "this source has been read already. Remove it, or give it to `load` or to an export.")
         source = data if isinstance(data, Source) else source_in(data.log, options.actor, gamma)
@@ -44,7 +46,9 @@ class Reading:
         if is_estimated and log.space.dimension:
             raise BadKey("behaviour", "estimating it counts visits to each state, which vectors do not repeat.")
         logged = source.behaviour or ("logged" if source.has_probabilities else None)
-        return cls(data, options, source, log, _required("estimated" if is_estimated else logged))
+        return cls(
+            data, options, source, log, _required("estimated" if is_estimated else logged, "--behaviour estimate")
+        )
 
     @property
     def name(self) -> str:
@@ -67,10 +71,10 @@ class Reading:
         return None
 
 
-def _required(probabilities: str | None) -> str:
+def _required(probabilities: str | None, mend: str) -> str:
     if probabilities is None:
         raise BadInput(
             "the log does not say with what probability each action was chosen, and the estimators need that. "
-            "Add --behaviour estimate, --behaviour uniform, --behaviour FILE or --column probability=COLUMN."
+            f"Add {mend}."
         )
     return probabilities

@@ -18,7 +18,9 @@ def command(
         str | None, typer.Option(metavar="NAME", help="Whose policy, where the run has several.")
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Which trial, where the run has several.")] = None,
-    resamples: Annotated[int, typer.Option(metavar="N", help="How many times the bootstrap resamples.")] = 1000,
+    resamples: Annotated[
+        int | None, typer.Option(metavar="N", help="For the bootstrap. Default: 1,000, or fewer for a large log.")
+    ] = None,
     trust_code: Annotated[bool, typer.Option("--trust-code", help="Let a plug-in that the run names run.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder to save in, for `tdlab report`.")
