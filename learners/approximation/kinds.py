@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from learners.approximation.features import Features, Guarded, Matrix, OneHot, Raw, require_discrete
+from learners.approximation.features import Features, Matrix, OneHot, Raw, require_discrete
 from learners.approximation.fourier import Fourier
 from learners.approximation.function import from_function
 from learners.approximation.linear import Linear
 from learners.approximation.nonlinear import Differentiable, Network, Nonlinear, Scaled
+from learners.approximation.python_features import guarded
 from learners.approximation.tiles import Tiles, aggregation
 from learners.arrays import Floats
 from learners.errors import BadKey, under
@@ -87,10 +88,10 @@ def _features(setup: "Setup", factory: Callable[..., Any], keys: Keys) -> Featur
     if inspect.isfunction(factory):
         if keys:
             raise BadKey(next(iter(keys)), "a feature function takes only the state. For keys, write a class.")
-        return Guarded(from_function(factory, setup.space))
+        return guarded(from_function(factory, setup.space))
     if not isinstance(factory, type) or not issubclass(factory, Features):
         raise BadKey("kind", "a feature map is a function of the state, or a class derived from learners.Features.")
-    return Guarded(configure(factory, keys, setup.space))
+    return guarded(configure(factory, keys, setup.space))
 
 
 def _first_weights(initial: float | list[float], size: int, level: Floats | None) -> Floats:

@@ -16,11 +16,6 @@ def is_unstated(settings: Settings, actor: str) -> bool:
     return is_human(settings, actor) or (is_model(settings) and kind != "uniform")
 
 
-def is_own_rule(settings: Settings, actor: str) -> bool:
-    """Tell whether an actor follows a rule about a model's own states, of which a log holds only the labels."""
-    return is_model(settings) and actor in settings.behaviours and settings.behaviours[actor].get("kind") != "uniform"
-
-
 def is_foreign(header: Header) -> bool:
     """Tell whether exp, cos, pow or a solver may have given other bits where the log was made."""
     here = versions()

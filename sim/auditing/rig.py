@@ -43,9 +43,7 @@ class AuditRig(ReplayedRig):
         settings, space, actor = scenario.settings, log.space(logged[0]), logged[0].actor
         self._slack = TOLERANCE if is_foreign(log.header) else 0.0
         self._behaviour: Policy | None = None
-        # A model's own rule sees the model's own states, of which a log holds only the labels.
-        is_own_rule = is_model(settings) and settings.behaviours.get(actor, {}).get("kind") != "uniform"
-        if actor in settings.behaviours and not is_unstated(settings, actor) and not is_own_rule:
+        if actor in settings.behaviours and not is_unstated(settings, actor):
             self._behaviour = behaviour_policy(actor, settings.behaviours[actor], space, scenario.library)
         recordings = tuple(
             Recording(

@@ -54,3 +54,11 @@ def main(arguments: list[str] | None = None) -> None:
     except (Failure, OSError, MemoryError) as error:
         warn(str(error) or "There is not enough memory.")
         sys.exit(1)
+    except Exception as error:
+        from sim.engine.trials import describe
+        from sim.scenario.library import is_from_plug_in
+
+        if not is_from_plug_in(error):
+            raise
+        warn(describe(error))
+        sys.exit(1)

@@ -134,8 +134,9 @@ class Pupil:
     def lane(self, lane: int) -> Learner:
         """Return the learner as one decision maker has it: the same values, but traces and memory of its own."""
         if lane not in self._lanes:
-            remembers = type(self.learner).on_episode_start is not Learner.on_episode_start
-            shared = {id(part): part for part in parts_of(self.learner.values)}
+            hooks = ("on_episode_start", "on_episode_end")
+            remembers = any(getattr(type(self.learner), hook) is not getattr(Learner, hook) for hook in hooks)
+            shared = {id(part): part for part in (*parts_of(self.learner.values), self.setup, self.setup.space)}
             self._lanes[lane] = copy.deepcopy(self.learner, shared) if remembers else self.learner
         return self._lanes[lane]
 

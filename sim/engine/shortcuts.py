@@ -40,7 +40,8 @@ class _Shortcuts:
     def __init__(self, values: Values, space: Space) -> None:
         self._values, self._plain, self._dimension = values, type(values), space.dimension
         state, legal = (0.0,) * space.dimension or 0, None if space.legal_sets is None else np.zeros(1)
-        self._state_type, self._legal_type = type(state), type(legal)
+        self._state_type: Any = type(state)
+        self._legal_type, self._mask = type(legal), ((len(space.actions),), np.dtype(float))
         step = Step(0, 0, 0.0, 0.0, state, 0, 0.0, 0.0, state, 0, False, False, 0.0, legal, legal)
         self._usual: object = step
 
@@ -55,10 +56,6 @@ class _Shortcuts:
         if type(state) is not self._state_type or (self._dimension and len(state) != self._dimension):
             return False
         return type(legal) is self._legal_type and (legal is None or (legal.shape, legal.dtype) == self._mask)
-
-    @property
-    def _mask(self) -> tuple[tuple[int], type]:
-        return (self._values.actions,), np.float64
 
     def _is_usual(self, step: Any) -> bool:
         if type(step) is Step and self._fits(step[4], step[13]) and self._fits(step[8], step[14]):

@@ -21,6 +21,7 @@ from sim.journal.spaces import encode_space
 
 Measures = dict[str, float | None]
 DIVERGED = "a value overflowed or turned NaN by step {steps:,}, and learning stopped there. Try a smaller alpha."
+SILENT = "It logged no update. Values that it changed by hand cannot be explained: use self.values.move_toward()."
 
 
 class Gauge(Protocol):
@@ -146,6 +147,11 @@ class Stream:
             else stream_digest(encode_space(self.space).digest, self.transcript.digests),
         )
 
+    def _notes(self, pupil: Pupil) -> list[str]:
+        is_plug_in = not type(pupil.learner).__module__.startswith("learners.")
+        is_silent = self.recorder.keeps_steps and self.steps and not self.transcript.count(pupil.name, "updates")
+        return [*([SILENT] if is_plug_in and is_silent else []), *pupil.learner.notes()]
+
     def _learner_state(self, pupil: Pupil, status: Status, measures: Mapping[str, Measures]) -> LearnerState:
         stopped_at = self.diverged_at.get(pupil.name)
         return LearnerState(
@@ -156,7 +162,7 @@ class Stream:
             updates=self.transcript.count(pupil.name, "updates") if self.recorder.keeps_steps else None,
             closing=self._closing.get(pupil.name, 0),
             message="" if stopped_at is None else DIVERGED.format(steps=stopped_at),
-            notes=list(pupil.learner.notes()) if status != "running" else [],
+            notes=self._notes(pupil) if status != "running" else [],
             measures=measures.get(pupil.name, {}),
         )
 

@@ -2,7 +2,7 @@
 
 import math
 from heapq import heappush
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import simpy
 from simpy.core import BoundClass, SimTime
@@ -65,7 +65,7 @@ class Clock(simpy.Environment):
                 break
         else:
             return EVENTS
-        raise due[3].value
+        raise cast(BaseException, due[3].value)
 
 
 class Watchdog:

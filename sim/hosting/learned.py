@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from learners.arrays import Array, Floats
 from learners.errors import BadInput
 from learners.space import Space
@@ -28,7 +30,7 @@ def rows_of(values: Values, space: Space) -> Rows:
 
 
 def _tabulated(table: Floats, visits: Array, space: Space) -> Rows:
-    seen = visits[: space.states].any(axis=1).nonzero()[0].tolist()
+    seen = np.flatnonzero(visits[: space.states].any(axis=1)).tolist()
     return by_label(
         {space.label(state): dict(zip(space.actions, table[state].tolist(), strict=True)) for state in seen}
     )

@@ -30,9 +30,9 @@ def _written(part: Any, exact: bool, is_inner: bool = False) -> str:
         raise ValueError("a state holds NaN, which never equals itself, so nothing could be learned about it")
     if isinstance(part, Real) and not isinstance(part, bool) and part % 1 == 0:
         return str(int(part))  # type: ignore[call-overload]
-    if type(part).__repr__ is object.__repr__ and part is not None:
+    if " at 0x" in (written := repr(part)):
         raise TypeError(f"a state holds a {type(part).__name__}, which has no name that lasts. Give its name or number")
-    return repr(part)
+    return written
 
 
 def hashable(state: Any) -> Any:

@@ -157,13 +157,11 @@ class HostedRig(Rig):
             raise Stop
 
     def _require_everyone_acted(self) -> None:
-        for actor, role in self._roles.items():
+        for actor in self._roles:
             group = "learners" if actor in self.settings.learners else "behaviours"
             if actor not in self._controllers.values():
                 names = ", ".join(list(self._controllers)[:30])
-                raise BadKey(
-                    f"{group}.{actor}.controls", f"the model names no such decision maker. Choose from {names}."
-                )
+                raise BadKey(f"{group}.{actor}.controls", f"the model has no such maker. Choose from {names}.")
 
     def salvage(self) -> None:
         for role in self._roles.values():

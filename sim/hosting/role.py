@@ -56,9 +56,7 @@ class Role:
     def lane(self, name: str) -> Lane:
         if name not in self._lanes:
             if len(self._lanes) == MOST_MAKERS:
-                raise Failure(
-                    f"the model names more than {MOST_MAKERS:,} decision makers. Use a name again after end()."
-                )
+                raise Failure(f"there are over {MOST_MAKERS:,} decision makers. Use a name again after end().")
             self._lanes[name] = Lane(self._agent(len(self._lanes)), bool(self.warm_up))
             self.lexicon.lanes.append(name)
         return self._lanes[name]

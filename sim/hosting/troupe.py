@@ -17,11 +17,16 @@ from sim.hosting.lexicon import Lexicon, as_vector
 from sim.hosting.naming import ANY_STATE
 from sim.hosting.stage import Action, Adviser, Choice, Chooser, Stage, Stop
 from sim.hosting.world import World
+from sim.scenario.library import PYTHON
 from sim.scenario.scenario import Scenario
 
 _BEHAVIOURS: dict[str, Chooser] = {"uniform": choosers.uniform, "suggested": choosers.as_suggested}
 _OF_LABELS = ("one-hot", "matrix")
 """The features that make sense of states which are numbered as they appear."""
+
+
+def _is_file(kind: object) -> bool:
+    return isinstance(kind, str) and bool(Path(kind).suffix) and ".py:" not in kind and not kind.startswith(PYTHON)
 
 
 class Troupe:
@@ -38,7 +43,7 @@ class Troupe:
     def _rule(self, name: str, table: Keys) -> Chooser:
         kind, keys = split_kind({key: value for key, value in table.items() if key != "controls"})
         with under(f"behaviours.{name}"):
-            if self._is_file(kind):
+            if _is_file(kind):
                 return configure(lambda: choosers.listed(self._rows(kind), kind), keys)
             rule = self._library.find("policies", kind, _BEHAVIOURS)
             if rule in _BEHAVIOURS.values():
@@ -49,12 +54,6 @@ class Troupe:
             except TypeError as error:
                 raise BadKey("", f"the rule cannot be called: {error}. Write def rule(state, legal).") from None
             raise BadKey("kind", "in a SimPy model a behaviour is a function, as in: def rule(state, legal).")
-
-    @staticmethod
-    def _is_file(kind: object) -> bool:
-        return (
-            isinstance(kind, str) and bool(Path(kind).suffix) and ".py:" not in kind and not kind.startswith("python:")
-        )
 
     def _rows(self, file: str) -> dict[str, dict[str, float]]:
         rows, known = choosers.read_rows(self._library.path(file, "")), set(map(str, self.world.actions))
@@ -114,7 +113,7 @@ class Troupe:
     def _listed(self, name: str) -> Iterator[str]:
         for key in ("policy", "target"):
             setting = self.settings.learners[name].get(key)
-            if self._is_file(file := setting.get("kind") if isinstance(setting, dict) else setting):
+            if _is_file(file := setting.get("kind") if isinstance(setting, dict) else setting):
                 with under(f"learners.{name}.{key}"):
                     yield from (label for label in self._rows(str(file)) if label != ANY_STATE)
 
@@ -127,9 +126,10 @@ class Troupe:
             stage.is_over = True
             raise Stop
 
-        clock, stage = self.stage(
-            lambda maker: measure if controller(self.settings, [actor], maker) else choosers.uniform
-        )
+        def chooser_of(maker: str) -> Chooser:
+            return measure if controller(self.settings, [actor], maker) else choosers.uniform
+
+        clock, stage = self.stage(chooser_of)
         watchdog = Watchdog(problem := f'the model asks "{actor}" for no decision. Set environment.low and high.')
         self.world.start(clock, stage, Streams(self.settings.seed))
         while events := clock.advance(stage, math.inf):

@@ -1,7 +1,7 @@
 """The keys of an `[environment]` whose kind is "simpy", and starting the model that they name."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Annotated, Any
 
 from learners.errors import BadKey, suggestion
@@ -56,5 +56,5 @@ class World:
             started = self._model(clock, stage.agent, streams, **self._options)
         except Stop:
             return
-        if inspect.isgenerator(started):
+        if isinstance(started, Generator):
             clock.process(started)

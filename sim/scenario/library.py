@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +18,7 @@ from learners.space import Space
 from learners.values import MAX_CELLS
 
 PYTHON = "python:"
+_PRIVATE = "_tdlab_plugin_"
 
 
 class UntrustedCode(BadInput):
@@ -137,13 +139,19 @@ class Library:
         return self._read[role, name][1]
 
 
+def is_from_plug_in(error: Exception) -> bool:
+    """Tell whether an exception arose in a user's file, as it was read or run."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return isinstance(error, SyntaxError) or any(name.startswith(_PRIVATE) for name in modules)
+
+
 def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
 def _module(path: Path, source: bytes) -> ModuleType:
     """Run a user's file under a private name: it may well be called sim.py, and may have been edited since."""
-    name = f"_tdlab_plugin_{_sha256(bytes(path) + source)[:16]}"
+    name = f"{_PRIVATE}{_sha256(bytes(path) + source)[:16]}"
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)

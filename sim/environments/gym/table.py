@@ -88,8 +88,8 @@ class _Table:
             if left <= 0:
                 state, left = self.encode(self.env.reset()[0]), longest
             action = int(tried[state].argmin())
-            observation, reward, terminated, truncated, info = self.env.step(self.actions[action])
-            outcome = (self.encode(observation), float(reward), bool(terminated))
+            observation, paid, terminated, truncated, info = self.env.step(self.actions[action])
+            outcome = (self.encode(observation), float(paid), bool(terminated))
             if not chances[state, action].get(outcome):
                 raise BadKey("id", f"{self._described(state, action, outcome)}, which its table P lacks. {_MEND}")
             if self.has_masks and not terminated and (self.legal[outcome[0]] != info[MASK]).any():
