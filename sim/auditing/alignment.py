@@ -18,8 +18,8 @@ from sim.journal.records import StreamState, Table
 from sim.labels import labelled, natural
 from sim.runs.run import Run
 
-_PRIVATE = ("legal", "next_legal", "lane", "file", "row", "next_action", "probability")
-"""Numbers that mean something only in their own run, and what follows from the actor and not from what happened."""
+_PRIVATE = ("legal", "next_legal", "lane", "file", "row", "next_action")
+"""Numbers that mean something only in their own run, and the next action, which only some actors draw ahead."""
 _ENDS = {0: "goes on", 1: "terminated", 2: "truncated", 3: "terminated and truncated"}
 
 

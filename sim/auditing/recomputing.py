@@ -51,7 +51,9 @@ class Recomputation:
                 rig.prepare(nth)
                 with np.errstate(over="ignore", invalid="ignore"):
                     found = self._trial(rig, logged, settle)
-                if found is not None:
+                if found is None:
+                    self.unsettled.append(logged)
+                else:
                     _require_summary(logged, found, here, substitutes)
                 # Rows that agree only within a tolerance have another digest than the logged ones.
                 require_digest(self.log, logged, found.digest if found and not self.comparer.tolerances else None)
@@ -71,8 +73,8 @@ class Recomputation:
         except Exception as error:
             if not has_failed or isinstance(error, WrongProbability):
                 raise _blamed(logged, error) from None
+            return None
         if has_failed and comparer.surplus(logged, "updates"):
-            self.unsettled.append(logged)
             return None
         comparer.end(logged, ("updates", "episodes"))
         if not has_stopped:
@@ -82,7 +84,6 @@ class Recomputation:
         except Diverged:
             if not has_failed:
                 raise
-            self.unsettled.append(logged)
             return None
         comparer.end(logged, ("values",))
         return found

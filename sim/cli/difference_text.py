@@ -46,6 +46,8 @@ def _parting(parting: Parting) -> str:
         return f"{opening}: the {'first' if first is None else 'second'} run ends before it."
     # In full, since the first difference is often in the last digits.
     rows = (
-        (key, str(first[key]), str(second[key]), "←" * (first[key] != second[key])) for key in first if key in second
+        (key, str(first[key]), str(second[key]), "←" * (str(first[key]) != str(second[key])))
+        for key in first
+        if key in second
     )
     return f"{opening}, in its {parting.field}:\n" + table(("", "first", "second", ""), rows)

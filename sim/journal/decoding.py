@@ -73,8 +73,8 @@ def _from_parquet(table: Table, data: bytes, expected: dict[str, pl.Series]) -> 
     frame = scan.collect()
     _require(not any(column.has_nulls() for column in frame), "it has an empty cell")
     for name, column in expected.items():
-        _require(frame[name].to_physical().equals(column.to_physical()), f"its {name} is not what the journal says")
-    return {column.name: np.ascontiguousarray(column.to_numpy()) for column in frame.drop(expected)}
+        _require(frame[name].equals(column), f"its {name} is not what the journal says")
+    return {column.name: np.ascontiguousarray(column.to_numpy()) for column in frame if column.name not in expected}
 
 
 def _from_lines(table: Table, data: bytes, expected: dict[str, pl.Series]) -> Columns:

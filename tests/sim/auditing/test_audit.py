@@ -263,6 +263,13 @@ def test_an_update_from_a_step_that_never_ended_is_not_called_verified(tmp_path)
     assert sim.audit(tmp_path, objects=[Fragile], rerun=True)
 
 
+@pytest.mark.filterwarnings("ignore::sim.runs.launch.TrialWarning")
+def test_a_watcher_that_failed_leaves_its_trial_incomplete_and_not_wrong(tmp_path):
+    learners = {"q": Q, "fragile": {"kind": Fragile, "watches": "q"}}
+    sim.run(cliff(seeds=2, episodes=3, max_steps=10, learners=learners), tmp_path)
+    assert sim.audit(tmp_path, objects=[Fragile]).verdict == "incomplete"
+
+
 def test_a_sweep_is_verified_across_many_segments(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "SEGMENT_ROWS", 64)
     learners = {"q": Q, "shadow": SARSA | {"watches": "q"}}
