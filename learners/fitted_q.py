@@ -28,6 +28,7 @@ class FittedQ(Learner):
             key = "features" if "features" in setup.keys else "kind"
             raise BadKey(key, "fitted-q keeps a table of discrete states. For features, use q-learning with passes.")
         self.values, self.seen, self.sweeps = setup.action_values(), Transitions(setup.space, transitions), sweeps
+        setup.defaults.pop("alpha")
         self.initial, self.burst = float(setup.key("initial", 0.0)), len(self.values.weights)
         self.episode, self.number = 0, 0
 

@@ -49,4 +49,7 @@ class Patient(Learner):
             self.learner.on_step(step)
 
     def on_episode_end(self) -> None:
+        if self.is_holding:
+            self.is_holding = False
+            self.learner.on_step(self.held.get(0))
         self.learner.on_episode_end()

@@ -49,9 +49,9 @@ def is_cell(value: object) -> bool:
 
 def compiled(definition: T) -> T:
     """Let a function, or the methods of a class, be called from machine code. Python can still call them."""
+    setattr(definition, _MARK, True)
     if not isinstance(definition, type):
         return register_jitable(forceinline=True, error_model="numpy")(definition)
-    setattr(definition, _MARK, True)
     for name in _assigned_by_methods(definition):
         setattr(definition, name, Cell(name))
     return definition
@@ -68,7 +68,9 @@ def is_part(value: object) -> bool:
 
 
 def is_compiled(part: object) -> bool:
-    """Tell whether the part and all parts inside it are marked. The mark is not inherited."""
+    """Tell whether a function, or a part and all parts inside it, are marked. The mark is not inherited."""
+    if isinstance(part, FunctionType):
+        return hasattr(part, _MARK)
     return all(_MARK in vars(type(inner)) for inner in parts_of(part))
 
 

@@ -37,11 +37,13 @@ def say_json(document: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(document, default=str, option=options))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], drops_empty: bool = False) -> str:
     """Return rows as columns of text, in which a column of numbers is set to the right."""
     cells = [list(header), *([number(cell).replace("\n", "\\n") for cell in row] for row in rows)]
     columns = []
     for column in zip(*cells, strict=True):
+        if drops_empty and not any(column[1:]):
+            continue
         width = max(map(len, column))
         is_numeric = all(re.match(r"[-+−]?\d|$", cell) for cell in column[1:])
         columns.append([cell.rjust(width) if is_numeric else cell.ljust(width) for cell in column])

@@ -16,14 +16,15 @@ def replay_parts(run: Run) -> Iterator[str]:
     yield f"gamma = {number(run.streams[0].gamma)}, passes = {run.scenario.settings.passes}{mean}"
     found = findings(run)
     rows = [(f.name, f.settings, f.start_value, f.start_action, f.states, f.disagreements) for f in found[:_SHOWN_ROWS]]
-    yield table(["", "settings", "start value", "best first action", "states", "disagrees in"], rows)
+    header = ["", "settings", "start value", "best first action", "states", "disagrees in"]
+    yield table(header, rows, drops_empty=True)
     if remarks := dict.fromkeys(f"{finding.name} {finding.remark}" for finding in found if finding.remark):
         yield "\n".join(remarks)
     yield from (_disagreements(finding) for finding in found[:_SHOWN_DISAGREEMENTS] if finding.examples)
 
 
 def _disagreements(finding: Finding) -> str:
-    header = ["state", "mostly chosen", "share", "recommended", "share", "updates"]
+    header = ["state", "mostly chosen", "share", "recommended", "share", "rows"]
     rows = [
         (
             each.state,

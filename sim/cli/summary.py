@@ -45,6 +45,8 @@ def as_text(run: Run) -> str:
     episodes = sum(stream.episodes for stream in run.streams)
     counts = {"trial": run.log.header.trials, "episode": episodes, "step": run.step_count}
     size = ", ".join(_counted(count, noun) for noun, count in counts.items())
+    if (passes := run.scenario.settings.passes) > 1:
+        size += f" in all {passes:,} passes"
     is_replay = run.scenario.settings.source is not None
     parts = [
         "\n".join(filter(None, (run.scenario.title, f"{run.scenario.name}: {size}"))),
@@ -71,8 +73,7 @@ def _results(run: Run) -> str:
     columns["greedy value"] = [result.greedy_value for result in shown]
     columns["diverged"] = [result.diverged or None for result in shown]
     columns["failed"] = [result.failed or None for result in shown]
-    columns = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
-    lines = [table(list(columns), zip(*columns.values(), strict=True))]
+    lines = [table(list(columns), zip(*columns.values(), strict=True), drops_empty=True)]
     if len(results) > len(shown):
         lines.append(f"... and {len(results) - len(shown):,} more rows, which --json and the report give.")
     return "\n".join([*lines, "", *_legend(run, results)]).rstrip()

@@ -19,7 +19,7 @@ EXAMPLES = 5
 
 @frozen
 class Disagreement:
-    """Shares are of the learner's updates in the state."""
+    """Shares are of the `visits` to the state in one pass."""
 
     state: str
     usual: str
@@ -59,7 +59,7 @@ def _finding(run: Run, result: Result) -> Finding:
     if not result.streams or run.space(result.streams[0]).dimension:
         return Finding(name=name, settings=settings, remark=remark)
     first, space = result.streams[0], run.space(result.streams[0])
-    values, visits = run.final(first, name), run.final(first, name, "visits")
+    values, visits = run.final(first, name), run.counts(first, name)
     differing = list(disagreements(values, visits, space)) if state.per_action else []
     is_single = state.per_action and len(result.streams) == 1 and len(first.starts) == 1
     starts = [_start_value(run, stream, name) for stream in result.streams if stream.starts]

@@ -109,7 +109,7 @@ class Run:
 
     @cached_property
     def results(self) -> "list[Result]":
-        """For each learner and behaviour at each point: returns, errors and greedy values, with intervals over seeds."""
+        """Returns, errors and greedy values with their intervals, for each learner and behaviour at each point."""
         from sim.runs.results import results
 
         return results(self)
@@ -145,6 +145,10 @@ class Run:
         if not columns:
             raise BadInput(f"seed {stream.seed} of this run was not finished, so it has no values. Use --resume.")
         return columns[column].reshape(-1, int(columns["action"][-1]) + 1)
+
+    def counts(self, stream: StreamState, learner: str) -> Floats:
+        """Return how much data lies behind each value. Going through a log again adds none."""
+        return self.final(stream, learner, "visits") // self.scenario.at(stream.point).settings.passes
 
     def space(self, stream: StreamState | None = None) -> Space:
         return self.log.space(stream or self.streams[0])

@@ -93,10 +93,7 @@ def _parts(run: Run, table: str, selection: Selection) -> Iterator[_Part]:
 
 def _policy(run: Run, stream: StreamState, learner: str) -> Iterator[Columns]:
     if stream.learners[learner].status == "done":
-        chances, visits = (
-            greedy_table(run.final(stream, learner), run.space(stream)),
-            run.final(stream, learner, "visits"),
-        )
+        chances, visits = greedy_table(run.final(stream, learner), run.space(stream)), run.counts(stream, learner)
         states, actions = np.nonzero(chances)
         yield {
             "state": states,
@@ -107,7 +104,7 @@ def _policy(run: Run, stream: StreamState, learner: str) -> Iterator[Columns]:
 
 
 def _with_fallback(policy: pl.DataFrame, space: Space) -> pl.DataFrame:
-    """A SimPy model may come to states that the run never saw. There, any legal action is as good a guess as another."""
+    """A SimPy model may come to states that the run never saw. There, any legal action will do."""
     owners = policy.drop("state", "action", "probability", "visits").unique(maintain_order=True)
     actions = pl.DataFrame({"state": ANY_STATE, "action": natural(space.actions)})
     rows = owners.join(actions, how="cross").with_columns(probability=1 / len(space.actions), visits=0)

@@ -121,6 +121,8 @@ class Library:
             sys.path.append(name)
 
     def policy_table(self, name: str, space: Space) -> Floats | None:
+        if (path := self.locate(name)) is not None and (path / "journal.jsonl").is_file():
+            raise BadKey("", f"{name} is a run. Use the file from: tdlab export {name} policy --out policy.csv")
         if not Path(name).suffix or ".py:" in name or name.startswith(PYTHON):
             return None
         from sim.tables.policy_file import read_policy

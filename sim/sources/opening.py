@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from attrs import asdict, evolve
+from attrs import evolve
 
 from learners.errors import BadInput, BadKey
 from learners.keys import Fraction, configure, conform
 from learners.steps import Steps
+from sim.journal.reader import open_log
 from sim.sources.assembly import Assembly
 from sim.sources.inputs import hashes_of, inputs_in, is_run, items_in
 from sim.sources.log import Log
@@ -18,10 +19,10 @@ from sim.sources.moments import unit_of
 from sim.sources.options import SourceOptions
 from sim.sources.ordering import joined
 from sim.sources.recording import Block, Recording, Source
+from sim.sources.run_folder import run_source
 from sim.tables.faults import Faults
 
 LOADED_ROWS = 1 << 21
-_DEFAULTS = SourceOptions()
 
 
 def open_source(data: Any, options: SourceOptions, gamma: float | None, *, held_out: bool = False) -> Source:
@@ -38,7 +39,7 @@ def read_source(
     """With `collect`, faulty rows are listed and do not stop the reading; such a source is not fit to learn from."""
     gamma = None if gamma is None else conform("gamma", gamma, Fraction)
     if len(items := items_in(data)) == 1 and is_run(items[0]):
-        return _open_run(Path(items[0]), options, gamma), Faults()
+        return run_source(open_log(Path(items[0])), options, gamma), Faults()
     if options.lists and options.steps_per_row:
         raise BadKey("steps_per_row", "a row holds its steps in lists or in columns, not both. Remove this or lists.")
     if options.time_unit is not None:
@@ -50,15 +51,6 @@ def read_source(
         reason = str(error).partition("\n")[0]
         raise BadInput(f"{inputs[0].name}: a column cannot be read ({reason}). Store it as text or numbers.") from None
     return Assembly(log, gamma, needs_gamma=not collect).source(hashes_of(inputs)), log.findings.faults
-
-
-def _open_run(path: Path, options: SourceOptions, gamma: float | None) -> Source:
-    from sim.sources.run_folder import open_run_source
-
-    for key, value in asdict(options).items():
-        if key != "actor" and value != getattr(_DEFAULTS, key):
-            raise BadKey(key, f"this is for data files, and {path} is a run. Remove it, or export the run's steps.")
-    return open_run_source(path, options.actor, gamma)
 
 
 def load(data: Any, gamma: float | None = None, **options: Any) -> Source:

@@ -2,23 +2,47 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from attrs import asdict, evolve
 
 from learners.episodes import episodes_in
-from learners.errors import BadInput, suggestion
+from learners.errors import BadInput, BadKey, suggestion
 from learners.space import Space
 from learners.steps import Steps, discounts
 from sim.journal.log import Log
-from sim.journal.reader import open_log
 from sim.journal.records import StreamState
 from sim.journal.steps import logged_steps
+from sim.sources.behaviour import estimated
+from sim.sources.options import SourceOptions
 from sim.sources.recording import Block, Recording, Source
 
 
-def open_run_source(path: Path, actor: str | None, gamma: float | None) -> Source:
-    return source_in(open_log(Path(path)), actor, gamma)
+def run_source(log: Log, options: SourceOptions, gamma: float | None) -> Source:
+    """Return a run's steps. Its columns and ends are known, so few options apply."""
+    for key, value in asdict(options).items():
+        if key != "actor" and value != getattr(SourceOptions(), key) and (key, value) != ("behaviour", "estimate"):
+            raise BadKey(key, "this is for data files, and the source is a run. Remove it, or export the run's steps.")
+    source = source_in(log, options.actor, gamma)
+    if options.behaviour is None:
+        return source
+    recordings = tuple(map(_with_estimated_probabilities, source.recordings))
+    return evolve(source, recordings=recordings, has_probabilities=True, behaviour="estimated")
+
+
+def _with_estimated_probabilities(recording: Recording) -> Recording:
+    space = recording.space
+    counts = np.zeros((space.states, len(space.actions)), np.int64)
+    for block in () if space.dimension else recording.blocks():
+        np.add.at(counts, (block.steps.state.data, block.steps.action), 1)
+    chances = estimated(space, counts)
+
+    def blocks() -> Iterator[Block]:
+        for block in recording.blocks():
+            columns = block.steps.columns()
+            yield Block(Steps(space, columns | {"probability": chances(columns)}), block.episodes)
+
+    return evolve(recording, blocks=blocks)
 
 
 def source_in(log: Log, actor: str | None, gamma: float | None) -> Source:
@@ -27,7 +51,7 @@ def source_in(log: Log, actor: str | None, gamma: float | None) -> Source:
         raise BadInput("this run kept only a summary, and no steps. Run it again with --log parquet.")
     streams = [stream for stream in _streams_of(log, actor) if stream.steps]
     if not streams:
-        raise BadInput("this run holds no steps. Finish it with --resume.")
+        raise BadInput(f"this run holds no steps. {'Use another.' if log.seal else 'Finish it with --resume.'}")
     if len({stream.point for stream in streams}) > 1:
         raise BadInput("this run is a sweep. Export the steps of one point with `export --point`, and replay those.")
     gamma = streams[0].gamma if gamma is None else gamma

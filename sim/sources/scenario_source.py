@@ -28,12 +28,14 @@ def source_of(scenario: Scenario) -> Source | None:
     first = scenario.at(0).settings
     own = {first.gamma_of(name) for name in first.learners} - {None}
     gamma = first.gamma if first.gamma is not None or len(own) != 1 else own.pop()
-    if isinstance(data, Source | Log):
-        if keys.keys() - ({"actor"} if isinstance(data, Log) else set()):
-            raise BadKey(next(iter(keys)), "this source has been read already. Give its options to `load`.")
-        from sim.sources.run_folder import source_in
+    if isinstance(data, Source):
+        for key in keys:
+            raise BadKey(key, "this source has been read already. Give its options to `load`.")
+        return data
+    if isinstance(data, Log):
+        from sim.sources.run_folder import run_source
 
-        return data if isinstance(data, Source) else source_in(data, options.actor, gamma)
+        return run_source(data, options, gamma)
     from sim.sources.opening import open_source
 
     return open_source(data, options, gamma)
