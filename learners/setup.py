@@ -103,7 +103,9 @@ class Setup:
             table = None if keys or kind in POLICIES else self.library.policy_table(str(kind), self.space)
             if table is not None:
                 return (SameEverywhere if self.space.dimension else TablePolicy)(table)
-            policy: Policy = configure(self.library.find("policies", kind, POLICIES), keys, self.space)
+            policy = configure(self.library.find("policies", kind, POLICIES), keys, self.space)
+            if not isinstance(policy, Policy):
+                raise BadKey("kind", "a policy derives from learners.Policy. Only a SimPy model takes a plain rule.")
         if policy.needs_action_values and not values.per_action:
             raise BadKey(
                 key or "epsilon", f'"{kind}" needs action values, and there are none. Use "uniform" or a file.'

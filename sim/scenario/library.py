@@ -40,6 +40,8 @@ class Library:
     used: dict[str, Path] = field(factory=dict, init=False)
     code: dict[str, str] = field(factory=dict, init=False)
     """The SHA-256 of each plug-in's source, by the name that the scenario gives it."""
+    built: dict[str, Any] = field(factory=dict, init=False, repr=False)
+    """What is slow to build and never changes, kept for all the trials of the scenario."""
     _read: dict[tuple[str, str], tuple[Space, Any]] = field(factory=dict, init=False, repr=False)
 
     def locate(self, name: str) -> Path | None:

@@ -28,12 +28,13 @@ def gymnasium(
     if ":" in id:
         library.require_trust(id)
         library.add_to_path(library.base)
-    env, max_steps = make(id, library.given(options or {}))
     if compile:
-        return checked_model(env, max_steps, masks, start)
+        if (key := repr(("gymnasium", id, options, masks, start))) not in library.built:
+            library.built[key] = checked_model(*make(id, library.given(options or {})), masks, start)
+        return library.built[key]
     if start is not None:
         raise BadKey("start", "the environment's own reset() decides this. Remove it, or set compile = true.")
-    return Stepped(env, max_steps, masks)
+    return Stepped(*make(id, library.given(options or {})), masks)
 
 
 def adopted(thing: object) -> Environment | None:

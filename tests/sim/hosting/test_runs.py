@@ -72,6 +72,17 @@ def test_makers_with_their_own_learners_share_a_trial(tmp_path):
     assert verdict(tmp_path / "run", cranes) == "verified"
 
 
+def test_workers_give_the_same_digest():
+    shop = sim.Scenario.load("repair-shop", {"steps": 200, "seeds": 2, "evaluation": {"episodes": 2, "until": 99}})
+    assert sim.run(shop, jobs=2).digest == sim.run(shop, jobs=1).digest
+
+
+def test_a_learner_that_diverges_stops_its_trial():
+    with pytest.warns(UserWarning, match="overflowed"):
+        done = run(wander, steps=100_000, learners={"q": Q | {"alpha": 1e200}})
+    assert done.step_count < 1_000
+
+
 def test_a_behaviour_stands_in_for_makers_that_a_cast_leaves_out():
     behaviours = {f"rule{n}": {"kind": lambda state: "a", "controls": f"crane-{n}"} for n in (1, 2)}
     done = run(cranes, until=9, learners={"q": Q | {"controls": "crane-1"}}, behaviours=behaviours)

@@ -26,7 +26,7 @@ def test_the_guides_learner_is_short_and_is_run_replayed_and_audited(tdlab):
     assert tdlab("run", "hopeful.toml", "--out", "run").code == 0
     assert set(sim.open_run("run").updates["alpha"]) == {0.5, 0.5 * 0.8}
     assert tdlab("audit", "run", "--trust-code").out.startswith("verified")
-    keys = ("--set", "alpha=0.5", "--set", "doubt=0.8")
+    keys = ("--set", "alpha=0.5", "--set", "initial=-50", "--set", "doubt=0.8")
     assert tdlab("replay", "run", "--learner", "hopeful.py:Hopeful", *keys, "--out", "again").code == 0
     assert np.array_equal(sim.open_run("again").array(), sim.open_run("run").array())
 
