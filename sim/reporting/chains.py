@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from learners.arrays import Array
-from learners.space import Space
 from sim.labels import natural, state_labels
 from sim.reporting.chart import (
     INK,
@@ -35,14 +34,16 @@ class Chain(NamedTuple):
     letters: list[str]
 
 
-def chain_of(space: Space) -> Chain | None:
-    """States that go by numbers or by single letters have an order."""
-    labels = state_labels(space)
+def chain_of(sheet: Sheet) -> Chain | None:
+    """States that go by single letters have an order. So have numbered ones, unless the numbers are mere codes."""
+    space, labels = sheet.space, state_labels(sheet.space)
     if space.states < 2 or space.picture:
         return None
     if isinstance(labels[0], int):
         states = np.argsort(numbers := np.array(labels))[:: -(-space.states // _MOST_POINTS)]
-        return Chain(states, numbers[states], [])
+        values = finite((sheet.values if sheet.truth is None else sheet.truth)[states])
+        is_jagged = len(values) > _MOST_NAMED and abs(np.diff(values)).mean() > values.std() / 3
+        return None if is_jagged else Chain(states, numbers[states], [])
     if space.states > _MOST_NAMED or any(len(str(label)) != 1 for label in labels):
         return None
     return Chain(np.argsort(labels), np.arange(space.states), [short(label) for label in sorted(labels)])
@@ -110,7 +111,7 @@ def _draw_choices(axes: Axes, chain: Chain, sheet: Sheet, size: int) -> None:
 def seeds_chart(sheets: Sequence[Sheet]) -> Iterator[Chart]:
     """A mean hides whether trials agree, so draw each one."""
     samples = {sheet: sheet.samples for sheet in sheets if sheet.samples is not None and len(sheet.samples) > 1}
-    chains = {sheet: chain for sheet in samples if (chain := chain_of(sheet.space)) and sheet.truth is not None}
+    chains = {sheet: chain for sheet in samples if (chain := chain_of(sheet)) and sheet.truth is not None}
     if not chains:
         return
     across = 2 if len(chains) in (2, 4) else 3

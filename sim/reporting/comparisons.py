@@ -11,6 +11,13 @@ from sim.reporting.chart import INK, MUTED, PALETTE, Chart, figures, finished, n
 from sim.reporting.series import Series, over_seeds
 from sim.runs.differences import Difference
 
+EVALUATED = {
+    "evaluation_return": ("evaluation", "Evaluated return"),
+    "reward_rate": ("evaluation-rate", "Evaluated reward per unit of time"),
+}
+"""The measures that `[evaluation]` takes, each with its figure's name and its words."""
+_GAIN = "gain_over_"
+
 
 class Estimate(NamedTuple):
     name: str
@@ -43,25 +50,36 @@ def draw_estimates(axes: Axes, estimates: Sequence[Estimate], label: str, mark: 
 
 def evaluation_charts(series: Sequence[Series], differences: Sequence[Difference]) -> Iterator[Chart]:
     """Show what `[evaluation]` measured, and below it the paired differences, which are what tells learners apart."""
-    for number, key in enumerate(dict.fromkeys(key for each in series for key in each.result.measures), 1):
+    for key, (name, words) in EVALUATED.items():
         measured = {(each.name, each.result.point): each for each in series if key in each.result.measures}
+        if len(measured) < 2:
+            continue
         means = [Estimate.of(each.label, each.result.measures[key], each.colour) for each in measured.values()]
-        pairs = [
+        by_seed = [
             Estimate.of(f"{measured[d.name, d.point].label} − {short(d.baseline, 24)}", d.mean, INK)
             for d in differences
             if d.measure == key and (d.name, d.point) in measured
         ]
+        pairs = by_seed or [gain for each in measured.values() for gain in _gains(each)]
         ratios = [len(rows) + 0.5 for rows in (means, pairs) if rows]
         figure, every = panels(len(ratios), 1, 0.8 + 0.42 * sum(ratios) / len(ratios), height_ratios=ratios)
-        words = key.replace("_", " ").capitalize()
         draw_estimates(every[0], means, words)
         if pairs:
             draw_estimates(every[1], pairs, "Difference", mark=0)
-            name_panel(every[1], "Paired by seed: an interval clear of 0 tells the two apart")
+            name_panel(every[1], f"Paired by {'seed' if by_seed else 'replication'}, with 95% intervals")
         yield finished(
             figure,
-            f"evaluation-{number}",
+            name,
             f"{words}, after training",
             "Learners act greedily, and all meet the same chance, which training never saw.",
             over_seeds(list(measured.values()), "bars"),
         )
+
+
+def _gains(each: Series) -> Iterator[Estimate]:
+    """A SimPy model's single seed measures its own gain over each behaviour, and that gain's interval."""
+    measures = {key: mean.value for key, mean in each.result.measures.items()}
+    for key in measures:
+        if key.startswith(_GAIN) and f"{key}_low" in measures:
+            name = f"{each.label} − {short(key.removeprefix(_GAIN), 24)}"
+            yield Estimate(name, measures[key], measures[f"{key}_low"], measures.get(f"{key}_high", math.nan), INK)

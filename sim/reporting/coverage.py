@@ -64,7 +64,7 @@ def coverage_chart(series: Sequence[Series]) -> Iterator[Chart]:
         "coverage",
         "What the log covers",
         f"{len(ranked):,} of {space.states:,} states have data.",
-        "" if tried is None else f"{tried:.0%} of their legal actions were tried; the rest are white.",
+        "" if tried is None else f"{tried:.0%} of their legal actions were tried; white is untried.",
         f"Counts are the updates of {short(each.name)}{f', over {passes:,} passes' * (passes > 1)}.",
         _which_trial(each),
     )

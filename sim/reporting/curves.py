@@ -70,7 +70,8 @@ class Bins:
                 totals += [np.bincount(index, terms, self.count + 1) for terms in (None, rows.positions, rows.amounts)]
             is_total = rows.is_total
         if is_total:
-            reached = np.arange(len(counts)) <= np.flatnonzero(counts).max(initial=-1)
+            # The bin in which a trial ends is not full, and its total would mislead.
+            reached = np.arange(len(counts)) < np.flatnonzero(counts).max(initial=0)
             return (np.arange(self.count) + 0.5) * self.width, np.where(reached, amounts, np.nan)[:-1]
         counts[counts == 0] = np.nan
         return (places / counts)[:-1], (amounts / counts)[:-1].clip(-LARGEST, LARGEST)

@@ -1,6 +1,6 @@
 """Which figures fit a run, the most telling first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -13,6 +13,8 @@ from sim.reporting.chart import PALETTE, Chart
 from sim.reporting.comparisons import evaluation_charts
 from sim.reporting.coverage import coverage_chart, disagreement_charts
 from sim.reporting.grids import trace_chart
+from sim.reporting.layouts import familiar
+from sim.reporting.pairs import policy_chart
 from sim.reporting.plane import plane_chart
 from sim.reporting.series import Series, over_seeds, series_of
 from sim.reporting.sheets import Sheet, learned_sheet
@@ -61,7 +63,8 @@ def _live(run: Run, series: Sequence[Series]) -> Iterator[Chart]:
     is_control = any(each.acts and each.per_action for each in series) or not any(each.learns for each in series)
     is_continuing = all(each.first.episodes < 2 for each in series)
     has_diverged = any(each.result.diverged for each in series)
-    sizes = list(stepwise.update_sizes(series)) if (is_continuing or has_diverged) and not errors else []
+    wants_sizes = has_diverged or (is_continuing and not is_control)
+    sizes = list(stepwise.update_sizes(series)) if wants_sizes and not errors else []
     evaluations = list(evaluation_charts(series, run.differences))
     if not is_control:
         yield from [*errors, *sizes, *values, *evaluations, *learning.greedy_returns(series), *plane_chart(series)]
@@ -88,7 +91,12 @@ def _replayed(series: Sequence[Series]) -> Iterator[Chart]:
 
 def _sheets(series: Sequence[Series]) -> list[Sheet]:
     learners = [each for each in series if each.learns and each.streams and each.run.space(each.first).states]
-    return [learned_sheet(each) for each in learners]
+    return [familiar(learned_sheet(each), _gymnasium_id(each)) for each in learners]
+
+
+def _gymnasium_id(each: Series) -> str:
+    world = each.run.scenario.at(each.result.point).settings.environment
+    return str(world.get("id", "")) if isinstance(world, Mapping) else ""
 
 
 def _values(series: Sequence[Series], sheets: Sequence[Sheet]) -> Iterator[Chart]:
@@ -102,4 +110,5 @@ def _values(series: Sequence[Series], sheets: Sequence[Sheet]) -> Iterator[Chart
     is_control = all(sheet.policy is not None for sheet in sheets)
     mean = [values_chart(sheets, "Learned values", remark)]
     seeds = [] if is_control else list(seeds_chart(sheets))
+    yield from policy_chart(sheets)
     yield from seeds + mean if any(map(do_seeds_differ, sheets)) else mean + seeds

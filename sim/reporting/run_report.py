@@ -27,10 +27,10 @@ def run_document(run: Run) -> Document:
     return Document(
         name=header.name,
         headline=header.title or _subject(run),
-        size=", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()),
+        size=", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count),
         warnings=list(_warnings(run)),
         lead=" ".join(omissions),
-        notes=run.notes if run.streams else (),
+        notes=list(_notes(run)),
         charts=charts,
         listings=[_findings(run) if is_replay else _results(run), _differences(run)],
         settings=header.scenario,
@@ -59,11 +59,15 @@ def _warnings(run: Run) -> Iterator[str]:
     if problems := run.problems:
         yield f"Diverged or failed: {len(problems):,}. Means leave these out, and each figure and table counts them."
         yield from (problem[:_LONGEST_PROBLEM] for problem in problems[:_SHOWN_PROBLEMS])
+
+
+def _notes(run: Run) -> Iterator[str]:
     if (code := run.log.header.code) and not run.scenario.library.trusts_code:
         yield (
-            f"This run names the code {', '.join(code)}, which the report did not run. What needs it, such as true "
-            "values or values over a plane of states, is left out. Read it, and add --trust-code."
+            f"This run names the code {', '.join(code)}, which the report did not run. Anything that needs it (true "
+            "values, or values over a plane of states) is left out. Read it, and add --trust-code."
         )
+    yield from run.notes if run.streams else ()
 
 
 def _words(measure: str) -> str:

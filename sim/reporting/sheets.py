@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from attrs import frozen
@@ -12,9 +13,11 @@ from learners.recommendation import greedy_table
 from learners.space import Space
 from sim.engine.plan import Plan
 from sim.engine.stepped import SteppedRig
+from sim.engine.truth import Truth
 from sim.environments.grid_drawing import GreedyPath, greedy_path
 from sim.reporting.chart import LARGEST, PALETTE
 from sim.reporting.series import Series
+from sim.scenario.scenario import Scenario
 
 _MOST_CELLS = 20_000_000
 _SAMPLES = 100
@@ -99,13 +102,19 @@ def _by_state(table: Floats, policy: Floats) -> Floats:
     return np.where(policy.any(axis=1), np.where(policy > 0, policy * table, 0).sum(axis=1), np.nan)
 
 
+@lru_cache(maxsize=1)
+def _solved(scenario: Scenario, point: int, actor: str) -> tuple[SteppedRig, dict[str, Truth]]:
+    rig = Plan(scenario, None, keeps_steps=False).rig(point, actor)
+    assert isinstance(rig, SteppedRig)
+    return rig, rig.truths()
+
+
 def _aims(each: Series, shape: tuple[int, ...]) -> tuple[Floats | None, Floats | None]:
     """Return the true table that a learner is after, and the chances of its target policy if a file gives them."""
     if each.result.error_against is None:
         return None, None
-    rig = Plan(each.run.scenario, None, keeps_steps=False).rig(each.first.point, each.first.actor)
-    assert isinstance(rig, SteppedRig)
-    truth, table = rig.truths()[each.name], np.full(shape, np.nan)
+    rig, truths = _solved(each.run.scenario, each.first.point, each.first.actor)
+    truth, table = truths[each.name], np.full(shape, np.nan)
     table.flat[truth.cells] = truth.values
     target = next(pupil.learner.target for pupil in rig.streams[0].pupils if pupil.name == each.name)
     return table, np.nan_to_num(target.table) if isinstance(target, TablePolicy) else None

@@ -9,6 +9,7 @@ from sim.reporting.blackjack import blackjack_chart, seats
 from sim.reporting.chains import chain_chart, chain_of
 from sim.reporting.chart import INK, Chart, finished, legend, name_axes, panels, short
 from sim.reporting.grids import grid_chart
+from sim.reporting.layouts import aligned
 from sim.reporting.sheets import Sheet
 
 MOST_LISTED = 24
@@ -20,14 +21,8 @@ def values_chart(sheets: Sequence[Sheet], title: str, remark: str) -> Chart:
         return grid_chart(sheets, f"{both} on the grid", remark)
     if all(seats(sheet.space) is not None for sheet in sheets):
         return blackjack_chart(sheets, f"{both} on the blackjack table", remark)
-    space = sheets[0].space
-    alike = [
-        s
-        for s in sheets
-        if (s.space.states, s.space.labels, s.space.actions) == (space.states, space.labels, space.actions)
-    ]
-    remark += " Those with other states than the first are left out." * (len(alike) < len(sheets))
-    chain = chain_of(space)
+    alike = [aligned(sheet, sheets[0].space) for sheet in sheets]
+    chain = chain_of(alike[0])
     return _listed_chart(alike, title, remark) if chain is None else chain_chart(chain, alike, title, remark)
 
 

@@ -24,7 +24,6 @@ from sim.reporting.curves import BINS, Bins, Reader, Rows, draw_series, fit_late
 from sim.reporting.learning import episode_bins
 from sim.reporting.series import MOST_ROWS, Series, over_seeds
 
-_FEW_ACTIONS = 4
 _SEEDS_DRAWN = 30
 
 
@@ -46,39 +45,33 @@ def _within_budget(series: Sequence[Series], table: Table) -> tuple[list[Series]
 
 
 def first_actions(series: Sequence[Series]) -> Iterator[Chart]:
-    """Where every episode opens with the same small choice, show how it is made."""
+    """Where every episode opens with the same choice between two actions, show how it is made."""
     actors = [each for each in series if each.acts and each.per_action and each.first.episodes > 1]
     model = actors[0].result.model if actors else None
-    if model is None or model.space.picture or np.count_nonzero(model.start) != 1:
+    if model is None or np.count_nonzero(model.start) != 1:
         return
-    start = int(model.start.argmax())
-    choices = np.flatnonzero(model.space.legal()[start]).tolist()
-    actors, stop, remark = _within_budget(
-        [e for e in actors if e.run.space(e.first).actions == model.space.actions], "steps"
-    )
-    if not actors or not 2 <= len(choices) <= _FEW_ACTIONS:
+    choices = np.flatnonzero(model.space.legal()[model.start.argmax()]).tolist()
+    alike = [each for each in actors if each.run.space(each.first).actions == model.space.actions]
+    actors, stop, remark = _within_budget(alike, "steps")
+    if not actors or len(choices) != 2:
         return
+    one, other = (short(model.space.actions[action], 14) for action in choices)
 
-    def read(action: int, each: Series, stream: StreamState) -> Iterator[Rows]:
+    def read(each: Series, stream: StreamState) -> Iterator[Rows]:
         for block in each.blocks(stream, "steps", stop):
             opening = block["step"] == 0
-            yield Rows(block["episode"][opening], block["action"][opening] == action)
+            yield Rows(block["episode"][opening], block["action"][opening] == choices[0])
 
-    shown = choices[:1] if len(choices) == 2 else choices  # One of two says it all.
     bins = min(episode_bins(actors), Bins.counting(stop), key=lambda bins: bins.width * bins.count)
-    figure, every = panels(len(shown), 2, 4.2 if len(shown) == 1 else 3.2)
-    for axes, action in zip(every, shown, strict=True):
-        draw_series(axes, actors, partial(read, action), bins)
-        axes.set_ylim(-0.02, 1.02)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        name_axes(axes, "Episode", f"Share that choose “{short(model.space.actions[action], 20)}”")
-    names = " or ".join(f"“{short(model.space.actions[action], 14)}”" for action in choices)
-    title = f"The first choice of each episode: {names}" if len(choices) == 2 else "The first choice of each episode"
-    yield finished(
-        figure, "first-actions", title, over_seeds(actors), bins.remark("episodes"), remark, stopped_remark(actors)
-    )
-    if len(choices) == 2 and (repeated := [each for each in actors if len(each.streams) > 1]):
-        yield _seed_by_seed(repeated, partial(read, choices[0]), bins, short(model.space.actions[choices[0]], 20))
+    figure, (axes,) = panels()
+    draw_series(axes, actors, read, bins)
+    axes.set_ylim(-0.02, 1.02)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    name_axes(axes, "Episode", f"Share that choose “{one}”")
+    sentences = over_seeds(actors), bins.remark("episodes"), remark, stopped_remark(actors)
+    yield finished(figure, "first-actions", f"The first choice of each episode: “{one}” or “{other}”", *sentences)
+    if repeated := [each for each in actors if len(each.streams) > 1]:
+        yield _seed_by_seed(repeated, read, bins, one)
 
 
 def _seed_by_seed(actors: Sequence[Series], read: Reader, bins: Bins, action: str) -> Chart:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from sim.reporting.chart import (
     short,
     starts_row,
 )
+from sim.reporting.comparisons import EVALUATED
 from sim.reporting.curves import Curve, draw_curve
 from sim.reporting.learning import measured
 from sim.reporting.series import Series, choice, over_seeds, setting, symbol
@@ -62,11 +64,12 @@ def scores(series: Sequence[Series]) -> list[Score]:
     error = score("error", "RMS error, averaged over episodes", -1, lambda each: _over_trials(each, _mean_error))
     error = error or score("error", "RMS error at the end", -1, lambda each: None if controls else each.result.error)
     earned = score("return", "Return while training, averaged over episodes", 1, _training_return) if controls else None
-    evaluated = [
-        score(f"evaluation-{number}", key.replace("_", " ").capitalize(), 1, lambda each: each.result.measures.get(key))  # noqa: B023
-        for number, key in enumerate(dict.fromkeys(key for each in series for key in each.result.measures), 1)
-    ]
-    return [found for found in (earned, *evaluated, error) if found is not None]
+    evaluated = [score(*EVALUATED[key], 1, partial(_measure, key)) for key in EVALUATED]
+    return [found for found in (*evaluated, earned, error) if found is not None]
+
+
+def _measure(key: str, each: Series) -> Mean | None:
+    return each.result.measures.get(key)
 
 
 def _training_return(each: Series) -> Mean | None:

@@ -50,7 +50,7 @@ def test_greedy_evaluation_is_drawn_apart_from_training():
     figures = sim.run(cliff(learners={"q": Q, "sarsa": SARSA}, **keys)).figures()
     assert lines(figures["greedy-returns"])["q"][-1].tolist() == [200, -13]
     assert lines(figures["returns"])["q"][-10:, 1].mean() < -20
-    assert "sarsa − q" in words(figures["evaluation-1"])
+    assert "sarsa − q" in words(figures["evaluation"])
 
 
 def test_a_continuing_run_shows_reward_per_unit_of_time():

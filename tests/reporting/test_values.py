@@ -3,7 +3,11 @@ import polars as pl
 import pytest
 
 import sim
+from learners.space import Space, numbered
+from sim.environments.grid import MOVES
+from sim.reporting.layouts import familiar
 from sim.reporting.page import document_of
+from sim.reporting.sheets import Sheet
 from tests.reporting.pages import lines, words
 
 
@@ -75,3 +79,29 @@ def test_an_evaluation_shows_each_estimate_with_its_interval(tmp_path):
     assert dot.get_xdata() == pytest.approx([0.5])
     assert list(bar.get_xdata()) == [found.estimates["is"].low, found.estimates["is"].high]
     assert f"Verdict: {found.verdict}" in sim.report(tmp_path / "judged").read_text("utf-8")
+
+
+def test_a_policy_over_two_parts_is_a_table_in_their_natural_order():
+    rows = [(f"{n},{fee}", action) for n in (10, 2) for fee in ("high", "low") for action in ("admit", "refuse")]
+    pays = (pl.col("state") == "10,low") == (pl.col("action") == "refuse")
+    log = pl.DataFrame(rows, ["state", "action"], orient="row").with_columns(reward=pays * 1.0, terminated=True)
+    axes = sim.replay(log.with_row_index("episode"), "q-learning", gamma=1.0).figures()["policy"].axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["2", "10"]
+    assert axes.collections[0].get_array().tolist() == [[0, 0], [0, 1]]
+
+
+def test_gymnasiums_lake_and_blackjack_take_their_familiar_forms():
+    left_everywhere = np.tile([1.0, 0, 0, 0], (16, 1))
+    lake = Sheet(title="", space=Space(actions=numbered(4), states=16), values=np.zeros(16), policy=left_everywhere)
+    assert MOVES[familiar(lake, "FrozenLake-v1").policy[0].argmax()].tolist() == [0, -1]
+    hands = Space(actions=numbered(2), states=2, labels=["13,1,1", "20,10,0"])
+    table = familiar(Sheet(title="", space=hands, values=np.array([0.25, 0.5])), "Blackjack-v1")
+    known = {label: value for label, value in zip(table.space.labels, table.values, strict=True) if value > 0}
+    assert known == {"13,A,ace": 0.25, "20,10,no-ace": 0.5}
+
+
+def test_a_simpy_model_shows_its_gain_over_the_rule():
+    run = bundled("repair-shop", steps=1_000, evaluation={"episodes": 3, "until": 200})
+    measures = run.streams[0].learners["learned"].measures
+    bar = run.figures()["evaluation-rate"].axes[1].lines[0]
+    assert list(bar.get_xdata()) == [measures[f"gain_over_first-come_{end}"] for end in ("low", "high")]
