@@ -47,6 +47,8 @@ class Retracer:
         self.pupil = rebuilt(scenario, stream, log.space(stream), learner)
         self.pupil.reset(stream.seed, self.pupil.space)
         self._made = 0
+        self.own_row: int | None = None
+        """The number of the update's own step among the trial's, once that has been reached."""
 
     def retrace(self, update: int, episode: int, step: int) -> Retraced | None:
         """Return None if the logged steps do not give this update at or after the step that it names."""
@@ -77,8 +79,8 @@ class Retracer:
 
     def _rows_from(self, update: int, episode: int, step: int) -> Iterator[tuple[Steps, int]]:
         """Learn from the rows before the update's own step, and yield the rest one by one."""
-        pupil, has_arrived = self.pupil, False
-        for logged in logged_steps(self._log, self._stream, self._restore(update)):
+        pupil, has_arrived, first = self.pupil, False, self._restore(update)
+        for logged in logged_steps(self._log, self._stream, first):
             steps, start, stop = as_seen_by(pupil, self._stream.gamma, logged, 0, len(logged))
             pupil.reserve(int(steps.step.max()) + 1)
             if not has_arrived:
@@ -86,6 +88,9 @@ class Retracer:
                 reached |= (steps.episode > episode) & (not len(steps.lane))
                 has_arrived = bool(reached.any())
                 start = int(reached.argmax()) if has_arrived else stop
+                if has_arrived and (steps.episode[start], steps.step[start]) == (episode, step):
+                    self.own_row = first + start
+                first += stop
                 for _ in pupil.watch(steps, 0, start) if start else ():
                     self._take(update)
             if pupil.ledger.diverged or self._made > update:

@@ -16,7 +16,7 @@ from sim.auditing.joins import PROBLEMS, Demands, Joins
 from sim.auditing.origins import is_foreign, is_unstated
 from sim.auditing.referee import RefereedPupil, WrongProbability, first_improbable
 from sim.auditing.verdict import TOLERANCE, diverged
-from sim.engine.pupil import Pupil, behaviour_policy, no_values
+from sim.engine.pupil import BLOCK, Pupil, behaviour_policy, no_values
 from sim.engine.replayed import ReplayedRig
 from sim.engine.stream import Stream
 from sim.hosting.casts import is_model
@@ -55,6 +55,7 @@ class AuditRig(ReplayedRig):
             scenario, Source(recordings=recordings, gamma=logged[0].gamma, has_probabilities=True), True, ()
         )
         self.settings = evolve(settings, passes=1)  # The log holds every pass already.
+        self.stretch = BLOCK
 
     def stream(self, actor: str, space: Space, gamma: float) -> Stream:
         """The acting learner has no environment here, so it watches like the rest."""

@@ -33,8 +33,13 @@ class Transition:
     """Where a replay read it."""
 
 
-def transitions_at(log: Log, stream: StreamState, moments: Collection[Moment]) -> dict[Moment, Transition]:
-    """Return those of the steps that the log holds. Without lanes they are in order, and few segments are read."""
+def transitions_at(
+    log: Log, stream: StreamState, moments: Collection[Moment], near: int | None = None
+) -> dict[Moment, Transition]:
+    """Return those of the steps that the log holds. Without lanes they are in order, and few segments are read.
+
+    `near` is the row to look from, if that is known.
+    """
     space, found = log.space(stream), {}
     starts, is_mixed = log.starts(stream.trial, stream.actor, "steps"), len(space.lanes) > 1
 
@@ -43,7 +48,8 @@ def transitions_at(log: Log, stream: StreamState, moments: Collection[Moment]) -
         return row["episode"], row["step"] - 1
 
     for moment in sorted(moments):
-        start = 0 if is_mixed or not starts else starts[max(0, bisect_left(starts, moment, key=first_of) - 1)]
+        start = 0 if is_mixed or not starts else near
+        start = starts[max(0, bisect_left(starts, moment, key=first_of) - 1)] if start is None else start
         for columns in log.blocks(stream.trial, stream.actor, "steps", start):
             if len(rows := np.flatnonzero((columns["episode"] == moment[0]) & (columns["step"] == moment[1]))):
                 found[moment] = _transition(columns, int(rows[0]), space)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from sim.auditing.explanation import ExplainedUpdate, Target
+from sim.auditing.explanation import ExplainedUpdate
 from sim.auditing.history import ActionHistory, ValueHistory
 from sim.auditing.transition import Transition
+from sim.auditing.workings import Target
 from sim.cli.output import number, table
 
 _SHOWN_TERMS = 8
