@@ -27,6 +27,7 @@ from sim.reporting.chart import (
     short,
 )
 from sim.reporting.series import Series
+from sim.reporting.sheets import trials_of
 from sim.reporting.states import MOST_LISTED
 from sim.runs.findings import disagreements
 
@@ -47,7 +48,12 @@ def _which_trial(each: Series) -> str:
 
 def coverage_chart(series: Sequence[Series]) -> Iterator[Chart]:
     each = max(_tabular(series), key=lambda each: each.per_action, default=None)
-    if each is None or not (visits := each.run.final(each.first, each.name, "visits")).any():
+    if each is None:
+        return
+    visits, trials = np.zeros(1, np.int64), 0
+    for trial in trials_of(each):
+        visits, trials = visits + trial.visits.astype(np.int64), trials + 1
+    if not visits.any():
         return
     space, totals = each.run.space(each.first), visits.sum(axis=1)
     ranked = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
@@ -66,7 +72,7 @@ def coverage_chart(series: Sequence[Series]) -> Iterator[Chart]:
         f"{len(ranked):,} of {space.states:,} states have data.",
         "" if tried is None else f"{tried:.0%} of their legal actions were tried; white is untried.",
         f"Counts are the updates of {short(each.name)}{f', over {passes:,} passes' * (passes > 1)}.",
-        _which_trial(each),
+        f"They are summed over {trials:,} of {len(each.streams):,} trials." * (len(each.streams) > 1),
     )
 
 

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-import numpy as np
 from attrs import evolve
 
-from learners.arrays import Floats
 from learners.space import Space
 from sim.environments.grid import OPEN
+from sim.reporting.relabelling import Relabelling, are_alike
 from sim.reporting.sheets import Sheet
 
 _LAKE_MOVES = ("3", "2", "1", "0")
@@ -18,15 +17,7 @@ _LAKE_MOVES = ("3", "2", "1", "0")
 
 def moved(sheet: Sheet, space: Space, labels: Sequence[str], actions: Sequence[str]) -> Sheet:
     """Return a sheet in another space, given its own name for each state and action there. The rest are blank."""
-    own_states = {label: state for state, label in enumerate(sheet.space.state_labels())}
-    own_actions = {label: action for action, label in enumerate(sheet.space.actions)}
-    rows = np.array([own_states.get(label, -1) for label in labels])
-    columns = np.array([own_actions.get(label, -1) for label in actions])
-
-    def taken(array: Floats, blank: float) -> Floats:
-        padded = np.pad(array, (0, 1), constant_values=blank)
-        return padded[rows] if array.ndim == 1 else padded[np.ix_(rows, columns)]
-
+    taken = Relabelling(sheet.space, labels, actions)
     blanks = dict.fromkeys(("values", "truth", "action_values", "true_action_values"), math.nan)
     blanks |= dict.fromkeys(("policy", "true_policy", "visits"), 0)
     arrays = {name: taken(array, blanks[name]) for name in blanks if (array := getattr(sheet, name)) is not None}
@@ -34,8 +25,7 @@ def moved(sheet: Sheet, space: Space, labels: Sequence[str], actions: Sequence[s
 
 
 def aligned(sheet: Sheet, space: Space) -> Sheet:
-    """A model's states are numbered as they are met, so two learners seldom number them alike."""
-    if (sheet.space.states, sheet.space.labels, sheet.space.actions) == (space.states, space.labels, space.actions):
+    if are_alike(sheet.space, space):
         return sheet
     return moved(sheet, space, space.state_labels(), space.actions)
 

@@ -105,7 +105,7 @@ def _values(series: Sequence[Series], sheets: Sequence[Sheet]) -> Iterator[Chart
     learners = [each for each in series if each.learns and each.streams]
     remark = over_seeds(learners, "")
     if (fewest := min(sheet.trials for sheet in sheets)) < min(len(each.streams) for each in learners):
-        remark = f"From {fewest:,} of the {len(learners[0].streams):,} trials, starting with the first."
+        remark = f"Means over the first {fewest:,} of {len(learners[0].streams):,} trials."
     remark += "".join(f" Left out: {each.label}." for each in series if each.learns and not each.streams)
     is_control = all(sheet.policy is not None for sheet in sheets)
     mean = [values_chart(sheets, "Learned values", remark)]

@@ -121,7 +121,8 @@ def _findings(run: Run) -> Listing:
     }
     remarks = dict.fromkeys(f"{each.name} {each.remark}" for each in found if each.remark)
     caution = "A learned value is no proof that its policy is better: tdlab evaluate says whether the data can tell."
-    return Listing.of("Results", columns, *remarks, caution)
+    first = "States are counted in the first trial." * any(len(result.streams) > 1 for result in run.results)
+    return Listing.of("Results", columns, *remarks, first, caution)
 
 
 def _commands(run: Run) -> Iterator[str]:
@@ -135,9 +136,9 @@ def _commands(run: Run) -> Iterator[str]:
         yield "# Save the settings above as scenario.toml, beside any files that they name."
         yield shlex.join(["tdlab", "run", "scenario.toml", *log])
     if run.out is not None and run.digest is not None:
-        yield "# Or simulate this folder's run again, and compare:"
-        trust = ["--trust-code"] * bool(header.code)
-        yield shlex.join(["tdlab", "audit", str(run.out), "--rerun", "--expect", run.digest, *trust])
+        yield "# Or check this folder:"
+        flags = ["--rerun"] * (run.scenario.settings.source is None) + ["--trust-code"] * bool(header.code)
+        yield shlex.join(["tdlab", "audit", str(run.out), "--expect", run.digest, *flags])
 
 
 def _is_bundled(run: Run) -> bool:

@@ -121,4 +121,4 @@ def over_seeds(series: Sequence[Series], spread: str = "bands") -> str:
         return f"One {noun}." * (series[0].run.scenario.settings.source is None)
     finished = " that finished" if any(each.stopped for each in series) else ""
     means = f"Means over the {noun}s{finished}, of {most:,}" if finished else f"Means over {most:,} {noun}s"
-    return f"{means}; {spread} are 95% intervals." if spread else f"{means}."
+    return f"{means}; {spread} are 95% intervals." if spread else f"{means}, where they updated the value."

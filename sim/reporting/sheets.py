@@ -1,11 +1,12 @@
 """Values and a policy over discrete states, ready to draw, whether they were learned or solved for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from learners.arrays import Floats
 from learners.policies import TablePolicy
@@ -16,10 +17,12 @@ from sim.engine.stepped import SteppedRig
 from sim.engine.truth import Truth
 from sim.environments.grid_drawing import GreedyPath, greedy_path
 from sim.reporting.chart import LARGEST, PALETTE
+from sim.reporting.relabelling import Relabelling, are_alike
 from sim.reporting.series import Series
 from sim.scenario.scenario import Scenario
 
-_MOST_CELLS = 20_000_000
+_MOST_CELLS = 10_000_000
+_MOST_TRIALS = 2_000
 _SAMPLES = 100
 
 
@@ -50,45 +53,68 @@ class Sheet:
 
 def how_chosen(sheets: Sequence[Sheet]) -> str:
     is_voted = any(sheet.policy is not None and sheet.trials > 1 for sheet in sheets)
-    return "The policy is the action that is greedy in the most of them." * is_voted
+    return "The policy is the action that is greedy in the most trials." * is_voted
+
+
+class Trial(NamedTuple):
+    """How a trial ended, by state and action."""
+
+    table: Floats
+    visits: Floats
+    policy: Floats
+
+
+def trials_of(each: Series, target: Floats | None = None) -> Iterator[Trial]:
+    """Yield the finished trials over the first one's states and actions: as many as can be read quickly."""
+    run, space = each.run, each.run.space(each.first)
+    for stream in each.streams[: max(1, min(_MOST_TRIALS, _MOST_CELLS // (space.states * len(space.actions))))]:
+        table, own = run.final(stream, each.name).clip(-LARGEST, LARGEST), run.space(stream)
+        trial = Trial(table, run.final(stream, each.name, "visits"), _policy(table, own, target))
+        if not are_alike(own, space):
+            move = Relabelling(own, space.state_labels(), space.actions)
+            trial = Trial(*(move(array, 0) for array in trial))
+        yield trial
 
 
 def learned_sheet(each: Series) -> Sheet:
-    """Return the mean over trials of each state's value, and the actions that are greedy in the most trials."""
-    run, space, model = each.run, each.run.space(each.first), each.result.model
-    streams = [stream for stream in each.streams if stream.space == each.first.space]
-    streams = streams[: max(1, _MOST_CELLS // (space.states * len(space.actions)))]
-    shape = run.final(each.first, each.name).shape
+    """Return each value's mean over the trials that learned it, and the actions that are greedy in the most of them."""
+    space, model = each.run.space(each.first), each.result.model
+    shape = each.run.final(each.first, each.name).shape
     truth, target = _aims(each, shape)
-    tables, visits, votes, values = np.zeros(shape), np.zeros(shape), np.zeros(shape), np.zeros(shape[0])
-    paths, samples = Counter[GreedyPath](), list[Floats]()
-    for stream in streams:
-        table = run.final(stream, each.name).clip(-LARGEST, LARGEST)
-        tables += table
-        visits += run.final(stream, each.name, "visits")
-        votes += (policy := _policy(table, space, target))
-        values += (own := _by_state(table, policy))
-        samples += [own] * (len(samples) < _SAMPLES)
-        if each.per_action and model is not None and space.picture and paths.total() < _SAMPLES:
-            paths[greedy_path(model, policy)] += 1
-    # Features give a value even to states that were never visited.
-    is_known = (visits.sum(axis=1) > 0) | ("features" in each.keys and not space.picture)
-    favourites = (votes == votes.max(axis=1, keepdims=True)) * votes * is_known[:, None]
-    return Sheet(
+    generalises = "features" in each.keys and not space.picture  # Even a state that was never visited has a value.
+    tables, tried, votes = np.zeros((3, *shape))
+    values, known, visits = np.zeros((3, shape[0]))
+    paths, samples, count = Counter[GreedyPath](), list[Floats](), 0
+    for count, trial in enumerate(trials_of(each, target), 1):
+        is_known = (trial.visits.sum(axis=1) > 0) | generalises
+        own = np.where(is_known, _by_state(trial.table, trial.policy), np.nan)
+        tables, tried = tables + np.where(trial.visits > 0, trial.table, 0), tried + (trial.visits > 0)
+        values, known = values + np.nan_to_num(own), known + ~np.isnan(own)
+        votes, visits = votes + trial.policy * is_known[:, None], visits + trial.visits.sum(axis=1)
+        if count <= _SAMPLES:
+            samples.append(own)
+            if each.per_action and model is not None and space.picture:
+                paths[greedy_path(model, trial.policy)] += 1
+    sheet = Sheet(
         title=each.label,
         colour=each.colour,
         space=space,
-        values=np.where(is_known, values / len(streams), np.nan),
-        policy=favourites if each.per_action and target is None else None,
-        action_values=np.where(visits > 0, tables / len(streams), np.nan) if each.per_action else None,
-        visits=visits.sum(axis=1),
+        values=values / known,
+        visits=visits,
         truth=None if truth is None else _by_state(truth, _policy(truth, space, target)),
-        true_policy=_policy(truth, space, target) if truth is not None and each.per_action else None,
-        true_action_values=truth if each.per_action else None,
-        looping=sum(count for path, count in paths.items() if path.loops) / max(1, paths.total()),
+        trials=count,
+        samples=np.array(samples),
+    )
+    if not each.per_action:
+        return sheet
+    return evolve(
+        sheet,
+        policy=(votes == votes.max(axis=1, keepdims=True)) * votes if target is None else None,
+        action_values=tables / tried,
+        true_action_values=truth,
+        true_policy=None if truth is None else _policy(truth, space, target),
         path=max((path for path in paths if not path.loops), key=paths.__getitem__, default=None),
-        trials=len(streams),
-        samples=np.where(is_known, samples, np.nan),
+        looping=sum(times for path, times in paths.items() if path.loops) / max(1, paths.total()),
     )
 
 

@@ -45,14 +45,15 @@ def test_the_command_writes_a_page_and_each_figure_twice(tdlab, folder):
 
 @pytest.mark.parametrize("log", ["parquet", "summary"])
 @pytest.mark.parametrize("is_bundled", [True, False])
-def test_the_command_on_the_page_gives_the_same_digest(tdlab, tmp_path, is_bundled, log):
+def test_the_commands_on_the_page_give_the_same_digest(tdlab, tmp_path, is_bundled, log):
     scenario = sim.Scenario.load("cliff-walking", ["seeds=2", "episodes=5"])
     run = sim.run(scenario if is_bundled else scenario.changed({"gamma": 0.9}), tmp_path / "first", log=log)
     page = sim.report(run)
     (tmp_path / "scenario.toml").write_text(block(page, "settings"), "utf-8")
-    command = next(line for line in block(page, "commands").splitlines() if line.startswith("tdlab run"))
+    command, audit = (line for line in block(page, "commands").splitlines() if line.startswith("tdlab"))
     assert ("cliff-walking" in command) == is_bundled
     assert run.digest in tdlab(*shlex.split(command)[1:]).out
+    assert tdlab(*shlex.split(audit)[1:]).code == 0
 
 
 def test_settings_read_back_as_they_were():

@@ -105,3 +105,10 @@ def test_a_simpy_model_shows_its_gain_over_the_rule():
     measures = run.streams[0].learners["learned"].measures
     bar = run.figures()["evaluation-rate"].axes[1].lines[0]
     assert list(bar.get_xdata()) == [measures[f"gain_over_first-come_{end}"] for end in ("low", "high")]
+
+
+def test_participants_are_pooled_and_a_value_is_averaged_over_those_who_tried_it():
+    log = CHOICES.with_columns(who=pl.Series(list("abcaab")), reward=pl.Series([2.0, 4, 6, 1, 3, 5]))
+    figures = sim.replay(log, "q-learning", gamma=1.0, alpha=1.0, by="who").figures()
+    assert figures["coverage"].axes[0].images[0].get_array().tolist() == [[3, 1], [2, None]]
+    assert list(figures["values"].axes[0].lines[0].get_xdata()) == [4, 1, 4]
