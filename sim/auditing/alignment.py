@@ -169,7 +169,8 @@ class Pair:
         stakes = np.maximum(
             *(_spread(table[states], either) for table in (tables[0], self._aligned(tables[1], tables[0], True)))
         )
-        actions, gaps = natural(space.actions), []
+        actions: Sequence[Label] = natural(space.actions)
+        gaps = []
         for at in np.argsort(-stakes, kind="stable")[:most].tolist():
             first, second = (tuple(compress(actions, best[states[at]])) for best in (ours, theirs))
             state = labelled({"state": int(states[at])}, space)["state"]
