@@ -11,10 +11,11 @@ from tests.sim.journal.forging import rechain, records
 from tests.sim.studies import cliff
 
 STRIDE = 1 if os.environ.get("TDLAB_THOROUGH") else 97
+CORRIDOR = {"kind": "grid", "map": "S.G"}
 
 
 def small_run(folder, log):
-    return sim.run(cliff(steps=3), folder, log=log).out
+    return sim.run(cliff(environment=CORRIDOR, steps=3), folder, log=log).out
 
 
 @pytest.fixture(params=["parquet", "jsonl"])
@@ -25,7 +26,7 @@ def log(request):
 @pytest.fixture
 def segmented(tmp_path, log, monkeypatch):
     monkeypatch.setattr(recorder, "SEGMENT_ROWS", 8 if log == "jsonl" else 2)
-    return sim.run(cliff(steps=6, stretch=2), tmp_path, log=log).out
+    return sim.run(cliff(environment=CORRIDOR, steps=6, stretch=2), tmp_path, log=log).out
 
 
 def verdicts(folder, path, contents):
