@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import errors
 
 from learners.errors import BadInput
@@ -61,9 +62,15 @@ _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 
 def _type_of(value: object) -> Any:
-    found = _SCALARS.get(type(value)) or numba.typeof(value)
-    # Read-only or not, the same machine code serves.
-    return found.copy(readonly=False) if isinstance(found, numba.types.Array) else found
+    if type(value) is np.ndarray:
+        return _array_type(value.dtype, value.ndim, value.flags.c_contiguous)
+    return _SCALARS.get(type(value)) or numba.typeof(value)
+
+
+@cache
+def _array_type(dtype: np.dtype[Any], dimensions: int, is_contiguous: bool) -> Any:
+    """Read-only or not, the same machine code serves."""
+    return numba.types.Array(numba.from_dtype(dtype), dimensions, "C" if is_contiguous else "A")
 
 
 @cache

@@ -7,7 +7,6 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from learners.arrays import Floats
 
@@ -65,4 +64,14 @@ def _whole(number: Any) -> Callable[..., Any]:
 @overload(as_tuple, strict=False, prefer_literal=True, jit_options={"forceinline": True})
 def _as_tuple(row: Any, length: Any) -> Callable[..., Any]:
     size = length.literal_value
-    return lambda row, length: to_fixed_tuple(row, size)
+    return lambda row, length: _items(row, size)
+
+
+@intrinsic(prefer_literal=True)
+def _items(_: Any, row: Any, length: Any) -> tuple[Any, Callable[..., Any]]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(row)(context, builder, arguments[0]).data
+        places = (context.get_constant(types.intp, place) for place in range(length.literal_value))
+        return context.make_tuple(builder, signature.return_type, [builder.load(builder.gep(data, [at])) for at in places])
+
+    return types.UniTuple(row.dtype, length.literal_value)(row, length), generate

@@ -25,7 +25,8 @@ class Truth:
     def error(self, table: Floats) -> float:
         """Return the root mean square error over those places."""
         difference = table.ravel()[self.cells] - self.values
-        return math.sqrt((difference * difference).mean())
+        with np.errstate(over="ignore"):
+            return math.sqrt(np.square(difference).sum() / len(difference))
 
 
 @lru_cache(maxsize=2)

@@ -45,8 +45,13 @@ ENVIRONMENTS: dict[str, Kind] = {
 
 def build_environment(keys: Keys, library: Library) -> Environment:
     """Return the environment that an `[environment]` table describes."""
-    built = _build(keys, library)
-    return Sampled(built) if isinstance(built, Model) else built
+    # A model holds no state, so one serves every actor, and every point of a sweep that leaves it alone.
+    if library.built.get("model", (None,))[0] != repr(keys):
+        built = _build(keys, library)
+        if not isinstance(built, Model):
+            return built
+        library.built["model"] = repr(keys), Sampled(built)
+    return library.built["model"][1]
 
 
 def build_model(keys: Keys, library: Library) -> Model:

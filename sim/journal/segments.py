@@ -67,7 +67,8 @@ def encode(
     if suffix == "jsonl":
         _write_lines(table, frame, file)
     else:
-        frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False, row_group_size=2**30)
+        # Zstandard would halve the size, and take more time than all the rest of a logged step.
+        frame.write_parquet(file, compression="snappy", statistics=False, row_group_size=2**30)
     return file.getvalue()
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -104,7 +105,8 @@ def execute(
 ) -> Run:
     """As `run`, but leaving it to the caller to speak of trials that diverged or failed."""
     folder = None if out is None else Path(out)
-    mode = _mode(folder, log, resume)
+    mode, scenario = _mode(folder, log, resume), copy(scenario)
+    scenario.library = scenario.library.afresh()
     jobs = None if jobs is None else conform("jobs", jobs, Count)
     with _inside(scenario):
         named = named_observers(scenario)

@@ -64,7 +64,7 @@ class Run:
         first = {name: state for stream in reversed(self.streams) for name, state in stream.learners.items()}
         notes = [*self.log.header.notes, *(f"{name}: {note}" for name, state in first.items() for note in state.notes)]
         kinds = {keys.get("kind") for keys in self.scenario.settings.learners.values()} - {"differential-q"}
-        if kinds and all(stream.gamma == 1 for stream in self.streams) and not self._has_terminated():
+        if kinds and self.streams and all(stream.gamma == 1 for stream in self.streams) and not self._has_terminated():
             notes.append("gamma is 1 and no episode terminates, so values may grow without limit. Lower gamma.")
         return notes
 

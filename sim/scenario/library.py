@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from learners.arrays import Floats
 from learners.errors import BadInput, BadKey, suggestion
@@ -43,6 +43,10 @@ class Library:
     built: dict[str, Any] = field(factory=dict, init=False, repr=False)
     """What is slow to build and never changes, kept for all the trials of the scenario."""
     _read: dict[tuple[str, str], tuple[Space, Any]] = field(factory=dict, init=False, repr=False)
+
+    def afresh(self) -> "Library":
+        """Return a library that has read nothing yet, since files may change between two runs of one scenario."""
+        return evolve(self)
 
     def locate(self, name: str) -> Path | None:
         return self.base / Path(name).expanduser() if self.copies is None else self.copies.get(name)

@@ -12,6 +12,8 @@ from learners.errors import BadInput
 PIECE_BYTES = 1 << 22
 LONGEST_ROW_BYTES = 1 << 28
 _SAMPLE_BYTES = 1 << 20
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+"""In order of preference: nearly any bytes pass for cp1252, and few for UTF-8 by chance."""
 
 
 def pieces(name: str, stream: IO[bytes], encoding: str | None, *, quoted: bool) -> Iterator[bytes]:
@@ -45,10 +47,10 @@ def _utf8(name: str, stream: IO[bytes], encoding: str | None) -> Iterator[bytes]
         sample = sample.rpartition(b"\n")[0]
     if encoding is None:
         # A short file says too little to tell code pages apart, so any other one has to be named.
-        found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
-        if found is None:
+        fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+        if not fitting:
             raise undecodable(name)
-        encoding = found.encoding
+        encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index)
     has_bare_returns = b"\r" in sample and re.search(rb"\r[^\n]", re.sub(rb'"[^"]*"', b"_", sample))
     if encoding == "utf_8" and not has_bare_returns:
         yield stream.read(PIECE_BYTES).removeprefix(b"\xef\xbb\xbf")
