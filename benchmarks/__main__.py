@@ -24,14 +24,22 @@ def row(goal: Goal, figures: Figures) -> list[str]:
         ratio = "" if measured is None else f"{measured:.3g}×"
         cells = [f"{goal.beside}: {shown(other, goal.unit)}", ratio, f"{goal.sense} {goal.bound:.3g}×"]
     is_met = measured is not None and (measured >= goal.bound if goal.sense == "≥" else measured <= goal.bound)
-    return [goal.name, goal.work, shown(ours, goal.unit), *cells, "" if measured is None else "met" if is_met else "**missed**"]
+    return [
+        goal.name,
+        goal.work,
+        shown(ours, goal.unit),
+        *cells,
+        "" if measured is None else "met" if is_met else "**missed**",
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("goals", nargs="*", help="only these, such as S1 S4")
     parser.add_argument("--peers", type=Path, help="the peers' benchmarks: a folder with a script `run WORKDIR NAME`")
-    parser.add_argument("--workdir", type=Path, default=ROOT / "benchmarks" / ".peers", help="where peers are installed")
+    parser.add_argument(
+        "--workdir", type=Path, default=ROOT / "benchmarks" / ".peers", help="where peers are installed"
+    )
     options = parser.parse_args()
     figures = Figures(options.peers, options.workdir)
     print("| | Work | tdlab | Beside | Ratio | Goal | |\n|---|---|---|---|---|---|---|")

@@ -35,4 +35,6 @@ class Figures:
             lines = subprocess.check_output(command, env=environment, text=True).splitlines()
             self._theirs[peer] = [json.loads(line) for line in lines if line.startswith("{")]
         rows = self._theirs.get(peer, [])
-        return [float(str(row["value"])) for row in rows if row["value"] and re.fullmatch(workloads, str(row["workload"]))]
+        return [
+            float(str(row["value"])) for row in rows if row["value"] and re.fullmatch(workloads, str(row["workload"]))
+        ]

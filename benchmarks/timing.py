@@ -1,5 +1,6 @@
 """Timing a call or a command, best of a few."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -27,3 +28,12 @@ def best(work: Callable[[Path], T], check: Callable[[T], object], repeats: int =
 
 def command(*arguments: object, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
     return subprocess.run([*TDLAB, *map(str, arguments)], check=True, capture_output=True, text=True, env=env)
+
+
+def peak_of(*arguments: object) -> float:
+    """Return the most megabytes that a command holds."""
+    process = subprocess.Popen([*TDLAB, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise AssertionError("the command failed")
+    return usage.ru_maxrss / 1024

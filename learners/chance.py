@@ -6,6 +6,9 @@ import numpy as np
 
 from learners.machine import compiled, unsigned
 
+_AT_ONCE = 256
+"""Numbers drawn together, which the processor does eight at a time."""
+
 
 def stream_key(seed: int, name: str) -> int:
     """Return 64 bits that depend on the seed and the name alone, on any machine and in any process."""
@@ -23,16 +26,26 @@ class Random:
 
     def __init__(self, seed: int, name: str) -> None:
         self.name = name
-        self.counter = np.zeros(1, np.uint64)
+        self.counter, self.drawn, self.used = np.zeros(1, np.uint64), np.zeros(_AT_ONCE), _AT_ONCE
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
-        self.counter[0] = stream_key(seed, self.name)
+        self.counter[0], self.used = stream_key(seed, self.name), _AT_ONCE
 
     def uniform(self) -> float:
         """Return a number from 0 up to, but never, 1."""
-        bits = unsigned(unsigned(self.counter[0]) + 0x9E3779B97F4A7C15)
-        self.counter[0] = bits
-        bits = unsigned((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9)
-        bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
-        return ((bits ^ (bits >> 31)) >> 11) * 2.0**-53
+        used = unsigned(self.used)
+        if used >= _AT_ONCE:
+            self.draw_more()
+            used = unsigned(0)
+        self.used = used + unsigned(1)
+        return self.drawn[used]
+
+    def draw_more(self) -> None:
+        counter, drawn = unsigned(self.counter[0]), self.drawn
+        for place in range(_AT_ONCE):
+            counter = unsigned(counter + 0x9E3779B97F4A7C15)
+            bits = unsigned((counter ^ (counter >> 30)) * 0xBF58476D1CE4E5B9)
+            bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
+            drawn[place] = ((bits ^ (bits >> 31)) >> 11) * 2.0**-53
+        self.counter[0] = counter

@@ -10,6 +10,8 @@ from learners.space import Space, read_only
 from learners.step import Legal, Situation, allows, masked
 from learners.values import Values, highest
 
+_FEW = 8
+
 
 @compiled
 def count_legal(legal: Legal, actions: int) -> int:
@@ -39,12 +41,28 @@ def count_tied(row: Floats, among: Legal, top: float) -> int:
 
 
 @compiled
-def first_best(row: Floats, among: Legal, top: float) -> int:
-    # An open loop stays a branch, which the processor predicts; a counted one becomes arithmetic that it waits for.
-    action = 0
-    while masked(among, action, row[unsigned(action)]) < top:
-        action += 1
-    return action
+def beats_the_rest(row: Floats, among: Legal, action: int) -> bool:
+    for other in range(len(row)):
+        if other != action and not masked(among, action, row[action]) > masked(among, other, row[other]):
+            return False
+    return True
+
+
+@compiled
+def clear_winner(row: Floats, among: Legal) -> int:
+    """Return the one best of a few actions, or −1. The processor predicts these tests, where it waits for a maximum."""
+    if len(row) > _FEW:
+        return -1
+    for action in range(len(row)):
+        if beats_the_rest(row, among, action):
+            return action
+    return -1
+
+
+@compiled
+def one_of(count: int, bits: int) -> int:
+    """Return a number below `count` from the last 26 of a draw's bits, which say nothing of how large the draw is."""
+    return ((bits & 0x3FFFFFF) * count) >> 26
 
 
 @compiled
@@ -137,13 +155,13 @@ class EpsilonGreedy(Policy):
         row, among = values.row(situation.state), values.support.among(situation)
         top = highest(row, among)
         legal, tied = count_legal(situation.legal, len(row)), count_tied(row, among, top)
-        # One draw serves twice: where it falls within its side of ε is as uniform as the draw itself.
-        if draw < epsilon:
-            action = nth_legal(situation.legal, len(row), min(whole(draw * (legal / epsilon)), legal - 1))
-        elif tied > 1:
-            action = nth_tied(row, among, top, min(whole((draw - epsilon) / (1.0 - epsilon) * tied), tied - 1))
+        bits = whole(draw * 2.0**53)
+        if bits < whole(epsilon * 2.0**53):
+            action = nth_legal(situation.legal, len(row), one_of(legal, bits))
         else:
-            action = first_best(row, among, top)
+            action = clear_winner(row, among)
+            if action < 0:
+                action = nth_tied(row, among, top, one_of(tied, bits))
         return action, epsilon_greedy(epsilon, legal, masked(among, action, row[unsigned(action)]) == top, tied)
 
 

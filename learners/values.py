@@ -13,6 +13,11 @@ MAX_CELLS = 200_000_000
 _UNROLLED = 12
 
 
+def unrolled(actions: int) -> int:
+    """Loops over a few actions run fastest unrolled; for many, that is not worth compiling for each count."""
+    return Fixed(actions) if actions <= _UNROLLED else actions
+
+
 @compiled
 def highest(row: Floats, legal: Legal) -> float:
     """Return the highest value among the legal actions."""
@@ -35,9 +40,7 @@ class Values:
     """Whether the gradient holds only 0 and 1."""
 
     def __init__(self, space: Space, per_action: bool, alpha: Schedule, ledger: Ledger) -> None:
-        actions = len(space.actions)
-        # Loops over a few actions run fastest unrolled; for many, that is not worth compiling for each count.
-        self.actions = Fixed(actions) if actions <= _UNROLLED else actions
+        self.actions = unrolled(len(space.actions))
         self.per_action = Fixed(per_action)
         self.width = self.actions if per_action else Fixed(1)
         self.alpha, self.ledger, self.support = alpha, ledger, support(space)

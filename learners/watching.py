@@ -1,7 +1,7 @@
 """Handing recorded steps to a learner, as the three events that it would have had live."""
 
 from learners.learner import Learner
-from learners.machine import compiled
+from learners.machine import compiled, unsigned
 from learners.memory import Memory
 from learners.space import Space
 from learners.step import UNDRAWN, Step, as_terminal, ends, followed_by
@@ -11,11 +11,11 @@ from learners.steps import BLIND, Steps
 def watch(learner: Learner, steps: Steps, start: int, stop: int) -> int:
     """Deliver rows until `stop`, a full ledger or divergence, and return the first row not delivered."""
     ledger = learner.values.ledger
-    for row in range(max(start, 0), stop):
+    for row in range(start, stop):
         step = steps.get(row)
         if step.number == 0:
             learner.on_episode_start()
-        if not steps.end[row] & BLIND:
+        if not steps.end[unsigned(row)] & BLIND:
             learner.on_step(step)
         elif not learner.bootstraps:
             learner.on_step(as_terminal(step))

@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from sim.auditing.audit import audit as audit
     from sim.auditing.difference import diff as diff
     from sim.auditing.explanation import explain as explain
+    from sim.deploying import load_policy as load_policy
     from sim.environments.environment import Environment as Environment
     from sim.environments.environment import Outcome as Outcome
     from sim.environments.gym.offering import as_gymnasium as as_gymnasium
     from sim.evaluation.evaluate import evaluate as evaluate
     from sim.hosting.clock import Streams as Streams
-    from sim.hosting.deploying import load_policy as load_policy
     from sim.listing import catalogue as catalogue
     from sim.reporting.page import report as report
     from sim.runs.exporting import export as export
@@ -41,7 +41,7 @@ _HOMES = {
     "export": "runs.exporting",
     "inspect": "sources.inspection",
     "load": "sources.opening",
-    "load_policy": "hosting.deploying",
+    "load_policy": "deploying",
     "open_run": "runs.run",
     "replay": "runs.launch",
     "report": "reporting.page",

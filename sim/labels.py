@@ -7,6 +7,8 @@ from typing import Any
 
 from learners.space import Space
 
+ANY_STATE = "*"
+"""In a policy, it stands for every state that is not listed."""
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import sim
+from benchmarks.workloads import cliff
 
 STEPS = 10_000_000
 LEARNER = {"kind": "q-learning", "alpha": 0.5, "epsilon": 0.1}
@@ -23,3 +24,7 @@ def audit(steps: int = STEPS, repeats: int = 3) -> float:
             if (found.verdict, found.updates) != ("verified", steps):
                 raise AssertionError(f"the audit gave {found.verdict} after {found.updates} updates")
     return min(seconds[1:])
+
+
+def peak_megabytes(steps: int) -> float:
+    return cliff.peak_megabytes(steps, "audit")

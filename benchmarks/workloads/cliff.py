@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import sim
-from benchmarks.timing import best, command
+from benchmarks.timing import best, command, peak_of
 
 START, BEST_RETURN = 36, -13
 ONE_LEARNER = ("run", "cliff-walking", "--set", "learners={q={kind='q-learning', alpha=0.5}}", "--json")
@@ -103,18 +102,9 @@ def many_trials(jobs: int) -> float:
     return _by_command(1_500_000_000, "seeds=500", "steps=3000000", jobs=jobs, repeats=1)
 
 
-def peak_megabytes(steps: int) -> float:
-    """Of a fully logged run, in a process of its own."""
+def peak_megabytes(steps: int, job: str = "run") -> float:
+    """Of a fully logged run or of its audit, in a process of its own."""
+    sets = [part for setting in ("seeds=1", "episodes=4000000000", f"steps={steps}") for part in ("--set", setting)]
     with tempfile.TemporaryDirectory() as folder:
-        command(
-            *ONE_LEARNER,
-            "--set",
-            "seeds=1",
-            "--set",
-            "episodes=4000000000",
-            "--set",
-            f"steps={steps}",
-            "--out",
-            f"{folder}/out",
-        )
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        peaks = {"run": peak_of(*ONE_LEARNER, *sets, "--out", f"{folder}/out")}
+        return peaks[job] if job in peaks else peak_of(job, f"{folder}/out")

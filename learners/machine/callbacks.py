@@ -7,6 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
+from learners.machine.inlining import INLINED
 from learners.machine.parts import compiled
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ def call_back(callback: Callback, arguments: tuple[Any, ...], like: T) -> T:
     return callback.function(*arguments)
 
 
-@overload(call_back, strict=False, jit_options={"forceinline": True})
+@overload(call_back, strict=False, jit_options=INLINED)
 def _call_back(callback: Any, arguments: Any, like: Any) -> Callable[..., Any]:
     return lambda callback, arguments, like: _call(callback.address, arguments, like)
 

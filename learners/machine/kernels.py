@@ -1,7 +1,8 @@
 """Kernels: functions compiled for the parts that they are given, and kept on disk for the next process."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial, wraps
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -9,9 +10,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import errors
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from learners.errors import BadInput
-from learners.machine import callbacks, lowering, primitives
+from learners.machine import callbacks, inlining, lowering, primitives
 from learners.machine.fingerprint import fingerprint
 from learners.machine.lowering import Pin
 from learners.machine.parts import is_compiled
@@ -73,9 +76,15 @@ def _array_type(dtype: np.dtype[Any], dimensions: int, is_contiguous: bool) -> A
     return numba.types.Array(numba.from_dtype(dtype), dimensions, "C" if is_contiguous else "A")
 
 
+def _innermost(error: Exception) -> str:
+    """Numba goes on to blame each caller in turn, up to the engine's loop."""
+    text = re.sub(r"(?m)^(Failed in nopython mode|- Resolution failure|During: ).*\n", "", str(error))
+    return "".join(text.partition("^\n")[:2]).strip()
+
+
 @cache
 def _plumbing() -> str:
-    modules = (callbacks, lowering, primitives)
+    modules = (callbacks, inlining, lowering, primitives)
     return fingerprint(*(module.__spec__.loader.get_code(module.__name__) for module in modules))  # type: ignore[union-attr]
 
 
@@ -84,13 +93,22 @@ def _machine_code(function: FunctionType, signature: tuple[Any, ...]) -> Callabl
     twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
     # Each signature gets a cache file of its own: processes that share one can overwrite each other's entries.
     twin.__qualname__ = f"{function.__name__}_{fingerprint(function, repr(signature), _plumbing())}"
-    dispatcher = numba.njit(twin, cache=True, error_model="numpy", no_cfunc_wrapper=True)
-    if _listeners and dispatcher._cache.load_overload(signature, dispatcher.targetctx) is None:
+    dispatcher = numba.njit(twin, error_model="numpy", no_cfunc_wrapper=True)
+    # Where no folder can be written, there is no cache, and each process compiles for itself.
+    with global_compiler_lock, suppress(RuntimeError, OSError):
+        dispatcher.enable_caching()
+        # Numba's own way to its cache first imports all that it could ever compile, which takes a third of a second.
+        rtsys.initialize(dispatcher.targetctx)
+        if (cached := dispatcher._cache._load_overload(signature, dispatcher.targetctx)) is not None:
+            return cached.entry_point
+    if _listeners:
         _listeners[-1]()
     try:
-        return dispatcher.compile(signature)
+        entry_point = dispatcher.compile(signature)
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
         raise BadInput(
-            f"code marked @compiled uses something that Numba cannot compile.\n{error}\n"
+            f"code marked @compiled uses something that Numba cannot compile.\n{_innermost(error)}\n"
             "Change that line, or remove @compiled to run it as plain Python."
         ) from None
+    inlining.link_constants(dispatcher.overloads[signature])
+    return entry_point

@@ -21,9 +21,9 @@ from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 from learners.machine.fingerprint import fingerprint
+from learners.machine.inlining import INLINED
 from learners.machine.parts import Fixed, is_cell, is_part
 
-OPTIONS = {"forceinline": True, "error_model": "numpy"}
 DISTRUSTED = "_is_distrusted"
 """A part with this attribute has every index tested, in whichever kernel it is bound to."""
 _WORD = ir.IntType(64)
@@ -86,7 +86,7 @@ class Pin:
         if is_part(value):
             return self._lay_out(value, checked)
         if isinstance(value, Fixed):
-            return types.literal(int(value))
+            return _literal(int(value))
         if isinstance(value, float):
             self._words += struct.unpack("q", struct.pack("d", value))
             return types.float64
@@ -94,6 +94,9 @@ class Pin:
             self._words.append(int(value))
             return types.boolean if isinstance(value, bool) else types.int64
         return None
+
+
+_literal = cache(types.literal)
 
 
 @cache
@@ -129,7 +132,7 @@ class _Attributes(AttributeTemplate):
 
 @cache
 def _method(function: Callable[..., Any], checked: bool) -> type:
-    dispatcher = numba.njit(function, boundscheck=checked, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
+    dispatcher = numba.njit(function, boundscheck=checked, **INLINED)
 
     class Method(AbstractTemplate):
         key = (PartType, function, checked)

@@ -9,6 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from learners.arrays import Array
+from learners.machine.inlining import INLINED
 
 T = TypeVar("T", bound=Callable[..., Any])
 _MARK = "_is_compiled"
@@ -51,7 +52,7 @@ def compiled(definition: T) -> T:
     """Let a function, or the methods of a class, be called from machine code. Python can still call them."""
     setattr(definition, _MARK, True)
     if not isinstance(definition, type):
-        return register_jitable(forceinline=True, error_model="numpy")(definition)
+        return register_jitable(**INLINED)(definition)
     for name in _assigned_by_methods(definition):
         setattr(definition, name, Cell(name))
     return definition

@@ -9,6 +9,7 @@ from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
 from learners.arrays import Floats
+from learners.machine.inlining import INLINED
 
 
 def unsigned(number: int) -> int:
@@ -31,7 +32,7 @@ def window(array: Floats, start: int, length: int) -> Floats:
     return array[start : start + length]
 
 
-@overload(window, strict=False, jit_options={"forceinline": True})
+@overload(window, strict=False, jit_options=INLINED)
 def _window(array: Any, start: Any, length: Any) -> Callable[..., Any]:
     return lambda array, start, length: _view(array, start, length)
 
@@ -51,17 +52,17 @@ def _view(_: Any, array: Any, start: Any, length: Any) -> tuple[Any, Callable[..
     return array(array, types.intp, types.intp), generate
 
 
-@overload(unsigned, strict=False, jit_options={"forceinline": True})
+@overload(unsigned, strict=False, jit_options=INLINED)
 def _unsigned(number: Any) -> Callable[..., Any]:
     return lambda number: np.uint64(number)
 
 
-@overload(whole, strict=False, jit_options={"forceinline": True})
+@overload(whole, strict=False, jit_options=INLINED)
 def _whole(number: Any) -> Callable[..., Any]:
     return lambda number: np.int64(number)
 
 
-@overload(as_tuple, strict=False, prefer_literal=True, jit_options={"forceinline": True})
+@overload(as_tuple, strict=False, prefer_literal=True, jit_options=INLINED)
 def _as_tuple(row: Any, length: Any) -> Callable[..., Any]:
     size = length.literal_value
     return lambda row, length: _items(row, size)
@@ -72,6 +73,8 @@ def _items(_: Any, row: Any, length: Any) -> tuple[Any, Callable[..., Any]]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(row)(context, builder, arguments[0]).data
         places = (context.get_constant(types.intp, place) for place in range(length.literal_value))
-        return context.make_tuple(builder, signature.return_type, [builder.load(builder.gep(data, [at])) for at in places])
+        return context.make_tuple(
+            builder, signature.return_type, [builder.load(builder.gep(data, [at])) for at in places]
+        )
 
     return types.UniTuple(row.dtype, length.literal_value)(row, length), generate

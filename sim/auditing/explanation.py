@@ -16,12 +16,12 @@ from sim.auditing.rows import row_of
 from sim.auditing.transition import Moment, Transition, transitions_at
 from sim.auditing.verdict import TOLERANCE
 from sim.auditing.workings import Cell, Target, cells_of, next_values_of, rule_of, terms_of
-from sim.engine.trials import describe
 from sim.journal.faults import Damaged
 from sim.journal.records import StreamState
 from sim.labels import labelled
 from sim.runs.run import Run, open_run
 from sim.scenario.library import UntrustedCode
+from sim.trials.running import describe
 
 
 @frozen(kw_only=True)

@@ -14,12 +14,12 @@ from sim.auditing.referee import WrongProbability
 from sim.auditing.rig import AuditRig
 from sim.auditing.seal import require_digest
 from sim.auditing.verdict import Diverged, diverged, mismatch
-from sim.engine.trials import describe
 from sim.hosting.casts import is_model
 from sim.journal.faults import Damaged
 from sim.journal.log import Log
 from sim.journal.records import StreamState
 from sim.scenario.scenario import Scenario
+from sim.trials.running import describe
 
 Settled = Callable[[Scenario], tuple[Scenario, frozenset[str]]]
 """Given the scenario at a point, returns the one to judge by, and the learners whose rule that replaces."""

@@ -8,14 +8,14 @@ from learners.errors import BadInput
 from sim.auditing.comparer import Comparer, require_same
 from sim.auditing.origins import is_foreign, is_human
 from sim.auditing.verdict import TOLERANCE, Diverged, Fault, diverged
-from sim.engine.plan import Plan
-from sim.engine.trials import run_trials
 from sim.journal.log import Log
 from sim.journal.records import OWNER, StreamState
 from sim.journal.spaces import encode_space
 from sim.runs.run import Run
 from sim.scenario.scenario import Scenario
 from sim.sources.scenario_source import source_of
+from sim.trials.plan import Plan
+from sim.trials.running import run_trials
 
 _SUMMARY = ("seed", "point", "label", "gamma", "status", "steps", "episodes", "time", "mean_return", "recent_return")
 

@@ -1,5 +1,6 @@
 """The `tdlab` command. Each module of `commands` is one subcommand, and imports the heavy libraries only when run."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -55,10 +56,21 @@ def main(arguments: list[str] | None = None) -> None:
         warn(str(error) or "There is not enough memory.")
         sys.exit(1)
     except Exception as error:
-        from sim.engine.trials import describe
         from sim.scenario.library import is_from_plug_in
+        from sim.trials.running import describe
 
         if not is_from_plug_in(error):
             raise
         warn(describe(error))
         sys.exit(1)
+
+
+def program() -> None:
+    """Run `main` as a process of its own."""
+    # The libraries make a great many objects that live for ever, and looking through them for garbage again and
+    # again, and once more at exit, takes a quarter of a short run.
+    gc.set_threshold(100_000, 10, 100)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -1,3 +1,3 @@
-from sim.cli import main
+from sim.cli import program
 
-main()
+program()

@@ -56,7 +56,7 @@ class ReplayedRig(Rig):
             for pupil in stream.pupils:
                 pupil.reserve(block.longest)
             while start < len(steps):
-                stop = min(start + self.stretch, len(steps))
+                stop = min(start + self.reach(stream.steps), len(steps))
                 if steps.time[stop - 1] >= clock.peek():
                     stop = start + int(np.argmax(steps.time[start:stop] >= clock.peek()))
                 if start < stop:

@@ -5,29 +5,35 @@ import math
 import numpy as np
 
 from learners.arrays import Floats
+from learners.machine import kernel
 from sim.journal.records import RECENT
+
+_NONE = np.zeros(0)
 
 
 class Returns:
     def __init__(self) -> None:
-        self.count, self.total, self.recent = 0, 0.0, np.zeros(0)
+        self.count, self.total, self.recent = 0, 0.0, _NONE
 
     def add(self, returns: Floats) -> None:
         if len(returns):
             self.count += len(returns)
-            self.total = _in_order(np.concatenate(((self.total,), returns)))
+            self.total = _added_in_order(self.total, returns)
             self.recent = np.concatenate((self.recent, returns[-RECENT:]))[-RECENT:]
 
     def mean(self) -> float | None:
         return _mean(self.total, self.count)
 
     def recent_mean(self) -> float | None:
-        return _mean(_in_order(self.recent), len(self.recent)) if self.count else None
+        return _mean(_added_in_order(0.0, self.recent), len(self.recent))
 
 
-def _in_order(amounts: Floats) -> float:
-    """Add from first to last. `sum` adds in pairs, which would round differently for each length of block."""
-    return float(amounts.cumsum()[-1])
+@kernel
+def _added_in_order(total: float, amounts: Floats) -> float:
+    """NumPy adds in pairs, which would round differently for each length of block."""
+    for amount in amounts:
+        total += amount
+    return total
 
 
 def _mean(total: float, count: int) -> float | None:

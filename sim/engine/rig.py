@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Sequence
+from time import perf_counter
 
 import simpy
 
@@ -12,6 +13,7 @@ from sim.engine.stream import Stream
 from sim.scenario.scenario import Scenario
 
 Process = Generator[simpy.Event, None, None]
+_FIRST_REACH, _STRETCH_SECONDS = 1024, 0.2
 _AFTER_ALL_ELSE = simpy.events.EventPriority(simpy.events.NORMAL + 1)
 
 
@@ -28,6 +30,15 @@ class Rig:
         self.settings, self.library = scenario.settings, scenario.library
         self.keeps_updates = keeps_steps or any(hasattr(observer, "on_update") for observer in observers)
         self.stretch = min(self.settings.stretch or BLOCK, BLOCK)
+        self._reach, self._mark = _FIRST_REACH, (0, 0.0)
+
+    def reach(self, steps: int) -> int:
+        """Return how far the next stretch may go, given the steps so far. Nothing can interrupt one, so keep it brief."""
+        (earlier, then), self._mark = self._mark, (steps, now := perf_counter())
+        if steps - earlier >= self._reach:
+            self._reach = 1 + int((steps - earlier) * _STRETCH_SECONDS / (now - then + 1e-9))
+        self._reach = min(self._reach, self.stretch)
+        return self._reach
 
     def stream(self, actor: str, space: Space, gamma: float) -> Stream:
         """Return an actor's stream, with its own learner and those that watch it."""

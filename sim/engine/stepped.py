@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 NEVER = 2**62
 _LAST_EPISODE = 2**32 - 1
+_UNTAPED_STRETCH = 2**18
 _STALLED_STEPS = 10_000_000
 
 
@@ -55,7 +56,9 @@ class SteppedRig(Rig):
         self.streams = [stream := self.stream(actor, space, self.gamma_of(actor))]
         self._behaviour = None if stream.pupil else self._new_behaviour()
         self._tape = Tape(space, BLOCK) if keeps_steps or observers or stream.watchers else NoTape()
-        self._episodes = Episodes(BLOCK)
+        if not isinstance(self._tape, Tape) and not self.settings.stretch:
+            self.stretch = _UNTAPED_STRETCH
+        self._episodes = Episodes(self.stretch)
         self._choices, self._chances = Random(0, "policy"), Random(0, "environment")
         self._is_used, self._checked = False, False
         self._loop: Loop | None = None
@@ -141,10 +144,10 @@ class SteppedRig(Rig):
         steps, episodes, until = settings.steps or NEVER, settings.episodes or _LAST_EPISODE, settings.until or math.inf
         number, stalled = self._bound().agent.step_number(), 0
         while stream.steps < steps and stream.returns.count < episodes and stream.time < until:
+            most, horizon = min(self.reach(stream.steps), steps - stream.steps), min(clock.peek(), until)
             for pupil in stream.pupils:
-                pupil.reserve(min(self.max_steps, max(number, 0) + self.stretch))
+                pupil.reserve(min(self.max_steps, max(number, 0) + most))
             pause = episodes if stream.gauge is None else min(episodes, stream.gauge.next_due(stream.returns.count))
-            most, horizon = min(self.stretch, steps - stream.steps), min(clock.peek(), until)
             taken, number, time = self._bound().run(most, pause, horizon)
             stalled = stalled + taken if time == stream.time else 0
             stream.space = self.environment.space_so_far()

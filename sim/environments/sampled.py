@@ -7,6 +7,7 @@ from learners.chance import Random
 from learners.machine import Fixed, compiled, kernel, unsigned, whole
 from learners.model import Model
 from learners.space import read_only
+from learners.values import unrolled
 from sim.environments.environment import Environment, Outcome
 
 
@@ -35,7 +36,7 @@ def _pick(totals: Floats, first: int, last: int, draw: float) -> int:
 class Sampled(Environment):
     def __init__(self, model: Model) -> None:
         self.model, self.space, self.max_steps = model, model.space, model.max_steps
-        self.actions = len(model.space.actions)
+        self.actions = unrolled(len(model.space.actions))
         # With one outcome for each state and action, there is nothing to search and nothing to draw.
         self.is_certain = Fixed(bool((np.diff(model.offsets) == 1).all()))
         self.offsets, self.next_state = model.offsets, model.next_state

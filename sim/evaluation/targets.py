@@ -8,7 +8,7 @@ import numpy as np
 from learners.arrays import Array, Flags, Floats
 from learners.errors import BadInput, suggestion
 from sim.evaluation.gathering import Gathered
-from sim.hosting.naming import ANY_STATE
+from sim.labels import ANY_STATE
 from sim.tables.policy_file import ListedPolicy, positions
 
 

@@ -4,7 +4,7 @@ from enum import Enum
 from numbers import Real
 from typing import Any
 
-ANY_STATE = "*"
+from sim.labels import ANY_STATE
 
 
 def labels_of(state: object) -> tuple[str, str]:

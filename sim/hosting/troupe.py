@@ -14,9 +14,9 @@ from sim.hosting.accounts import Account
 from sim.hosting.casts import controller, patterns_of
 from sim.hosting.clock import Clock, Streams, Watchdog
 from sim.hosting.lexicon import Lexicon, as_vector
-from sim.hosting.naming import ANY_STATE
 from sim.hosting.stage import Action, Adviser, Choice, Chooser, Stage, Stop
 from sim.hosting.world import World
+from sim.labels import ANY_STATE
 from sim.scenario.library import PYTHON
 from sim.scenario.scenario import Scenario
 

@@ -30,16 +30,23 @@ class Parcel:
 
 
 class _Buffer:
-    def __init__(self, like: Mapping[str, Array], room: int) -> None:
-        # Pages that are never written take no memory, so a small run does not pay for the room.
-        self.columns = {name: np.empty((room, *a.shape[1:]), a.dtype) for name, a in like.items()}
-        self.rows = 0
+    def __init__(self, like: Mapping[str, Array], most: int) -> None:
+        self.columns = {name: np.empty((0, *column.shape[1:]), column.dtype) for name, column in like.items()}
+        self.rows, self.room, self.most = 0, 0, most
         self.pieces: list[Piece] = []
         self.seeds: list[int] = []
 
-    def add(self, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
+    def renew(self, room: int, kept: int) -> None:
         for name, column in self.columns.items():
-            column[self.rows : self.rows + piece.rows] = columns[name]
+            self.columns[name] = np.empty((room, *column.shape[1:]), column.dtype)
+            self.columns[name][:kept] = column[:kept]
+        self.room = room
+
+    def add(self, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
+        if (needed := self.rows + piece.rows) > self.room:
+            self.renew(min(self.most, 8 * needed), self.rows)
+        for name, column in self.columns.items():
+            column[self.rows : needed] = columns[name]
         self.rows += piece.rows
         last = self.pieces[-1] if self.pieces else None
         if last is not None and last[:2] == piece[:2]:
@@ -112,7 +119,8 @@ class Recorder:
             file = self._file(stem, self._suffix, encode(table, columns, buffer.pieces, buffer.seeds, self._suffix))
         else:
             file = File(f"{stem}-{first.name}", "", 0)
-            self._parcel.columns[file.path] = {name: column.copy() for name, column in columns.items()}
+            self._parcel.columns[file.path] = columns
+            buffer.renew(buffer.room if buffer.rows >= self._limit else 0, 0)
         self._parcel.commit.segments.append(Segment(table, file, buffer.pieces))
         buffer.rows, buffer.pieces, buffer.seeds, self._is_full = 0, [], [], True
 

@@ -67,8 +67,11 @@ def encode(
     if suffix == "jsonl":
         _write_lines(table, frame, file)
     else:
-        # Zstandard would halve the size, and take more time than all the rest of a logged step.
-        frame.write_parquet(file, compression="snappy", statistics=False, row_group_size=2**30)
+        # Zstandard packs an update's many floats little better than Snappy does, and takes twice as long.
+        codec: Any = (
+            {"compression": "snappy"} if table == "updates" else {"compression": "zstd", "compression_level": 1}
+        )
+        frame.write_parquet(file, **codec, statistics=False, row_group_size=2**30)
     return file.getvalue()
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from learners.errors import BadInput, inside, under
+from sim.cli.game_terminal import Terminal
 from sim.environments.kinds import build_environment
 from sim.playing.player import Player
-from sim.playing.terminal import Terminal
 from sim.runs.launch import execute
 from sim.runs.run import Run
 from sim.scenario.library import Library

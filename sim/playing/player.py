@@ -8,9 +8,9 @@ from learners.policies import Policy
 from learners.space import Space
 from learners.step import UNDRAWN, Situation, allows
 from learners.values import Values
+from sim.cli.game_terminal import Terminal
 from sim.engine.rig import Quit
 from sim.environments.grid_drawing import ARROWS, drawn
-from sim.playing.terminal import Terminal
 
 QUIT, ENTER = "q", "\n"
 _GRID_KEYS = (

@@ -12,7 +12,6 @@ from learners.arrays import Floats
 from learners.policies import TablePolicy
 from learners.recommendation import greedy_table
 from learners.space import Space
-from sim.engine.plan import Plan
 from sim.engine.stepped import SteppedRig
 from sim.engine.truth import Truth
 from sim.environments.grid_drawing import GreedyPath, greedy_path
@@ -20,6 +19,7 @@ from sim.reporting.chart import LARGEST, PALETTE
 from sim.reporting.relabelling import Relabelling, are_alike
 from sim.reporting.series import Series
 from sim.scenario.scenario import Scenario
+from sim.trials.plan import Plan
 
 _MOST_CELLS = 10_000_000
 _MOST_TRIALS = 2_000

@@ -13,13 +13,13 @@ import numpy as np
 
 from learners.errors import BadInput
 from learners.values import MAX_CELLS
-from sim.engine.plan import Plan
 from sim.journal.faults import Damaged
 from sim.journal.log import BYTES_A_CELL, Log
 from sim.journal.reader import FolderLog
 from sim.journal.records import File, Header, LogMode
 from sim.scenario.library import Library
 from sim.scenario.scenario import Scenario
+from sim.trials.plan import Plan
 
 
 def header_for(plan: Plan, log: LogMode, to_files: bool) -> tuple[Header, dict[str, bytes]]:

@@ -13,7 +13,6 @@ from attrs import fields_dict
 from learners.errors import BadInput, Failure, inside
 from learners.keys import Count, Keys, conform
 from sim.engine.observers import named_observers
-from sim.engine.plan import Plan
 from sim.engine.relay import HOOKS
 from sim.journal.digest import run_digest
 from sim.journal.log import Log
@@ -21,12 +20,13 @@ from sim.journal.reader import Unstarted, is_run, open_log
 from sim.journal.records import LogMode, Seal
 from sim.journal.writer import WritableLog, require_unused, writing
 from sim.runs.header import header_for
-from sim.runs.resuming import require_continuation
 from sim.runs.run import Run
 from sim.scenario.overrides import with_changes
 from sim.scenario.scenario import Scenario
 from sim.sources.options import SourceOptions
 from sim.sources.scenario_source import source_of
+from sim.trials.plan import Plan
+from sim.trials.resuming import require_continuation
 from sim.workers.sharing import Progress, connect, run_here, run_on_cluster
 
 Folder = str | PathLike[str]

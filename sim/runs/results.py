@@ -10,9 +10,9 @@ from learners.errors import BadInput
 from learners.intervals import Mean, mean_over_trials
 from learners.model import Model
 from learners.recommendation import greedy_table
-from sim.engine.plan import Plan
 from sim.engine.stepped import SteppedRig
 from sim.journal.records import StreamState
+from sim.trials.plan import Plan
 
 if TYPE_CHECKING:
     from sim.runs.run import Run

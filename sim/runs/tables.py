@@ -11,11 +11,10 @@ import polars as pl
 from learners.errors import BadInput, suggestion
 from learners.recommendation import greedy_table
 from learners.space import Space
-from sim.hosting.naming import ANY_STATE
 from sim.journal.log import Columns, joined
 from sim.journal.records import OWNER, StreamState
 from sim.journal.segments import TYPES, repeated, with_flags
-from sim.labels import natural, state_labels
+from sim.labels import ANY_STATE, natural, state_labels
 from sim.runs.run import Run
 from sim.runs.selection import Selection
 

@@ -7,7 +7,7 @@ import numpy as np
 from learners.arrays import Array, Floats
 from learners.errors import BadKey
 from learners.space import Space
-from sim.hosting.naming import ANY_STATE
+from sim.labels import ANY_STATE
 from sim.sources.findings import Findings, Rows
 from sim.tables.policy_file import read_listed_policy
 

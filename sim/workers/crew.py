@@ -10,7 +10,7 @@ from learners.errors import Failure
 from sim.engine.transcript import Prefix
 from sim.journal.log import Log
 from sim.journal.recorder import Parcel
-from sim.runs.resuming import Prefixes, unfinished
+from sim.trials.resuming import Prefixes, unfinished
 from sim.workers.shift import Job, Lost, ask, begin
 
 _BATCH_SECONDS = 0.5

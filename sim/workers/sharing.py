@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from learners.errors import BadInput, Failure
 from learners.model import Model
-from sim.engine.plan import Plan
-from sim.engine.trials import run_trials
 from sim.journal.log import Log
 from sim.journal.reader import FolderLog
 from sim.journal.recorder import Recorder
+from sim.trials.plan import Plan
+from sim.trials.running import run_trials
 from sim.workers.crew import Crew
 from sim.workers.shift import end, job_for
 

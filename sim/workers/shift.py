@@ -11,14 +11,14 @@ from typing import Any
 
 from attrs import field, frozen
 
-from sim.engine.plan import Plan
 from sim.engine.transcript import Prefix
-from sim.engine.trials import run_trials
 from sim.journal.recorder import Parcel, Recorder
 from sim.journal.records import LogMode
 from sim.scenario.library import Library
 from sim.scenario.scenario import Scenario
 from sim.sources.scenario_source import source_of
+from sim.trials.plan import Plan
+from sim.trials.running import run_trials
 
 _ABANDONED_SECONDS = 600
 

@@ -23,8 +23,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Play a grid or a table with the keyboard, and record it as a run."""
+    from sim.cli.game_terminal import Terminal
     from sim.playing.game import play
-    from sim.playing.terminal import Terminal
     from sim.scenario.scenario import Scenario
 
     loaded, terminal = Scenario.load(scenario, overrides or ()), Terminal()

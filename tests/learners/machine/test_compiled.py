@@ -46,9 +46,11 @@ def draw(random):
 
 def test_the_generator_is_splitmix64_in_python_and_compiled():
     random = Random(0, "any")
-    random.counter[0] = 0
     published = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]  # The first two outputs from the state 0.
-    assert [draw(random), bind(draw, random)()] == [(bits >> 11) / 2**53 for bits in published]
+    for drawing in (lambda: draw(random), bind(draw, random)):
+        random.reseed(0)
+        random.counter[0] = 0
+        assert [drawing(), drawing()] == [(bits >> 11) / 2**53 for bits in published]
 
 
 MAIN = """

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import sim
+from tests.sim.studies import cliff
 
 SMALL = ("--set", "seeds=2", "--set", "episodes=30")
 PUBLIC = Path(__file__).parents[4] / "shared" / "data" / "seldonian_gridworld" / "gridworld_100episodes.csv"
@@ -62,6 +63,18 @@ def test_a_replay_says_where_it_disagrees_and_recommends_only_what_was_tried(tdl
         ("t", "z", 1),
     ]
     assert run.table("values", learner="q-learning", state="t")["value"].to_list() == [None, None, -0.1]
+
+
+def test_going_through_a_log_again_adds_nothing_to_its_counts():
+    log = pl.DataFrame({"state": ["s"] * 3, "action": ["x"] * 3, "reward": [1.0] * 3})
+    assert sim.replay(log, ends="every-row", passes=7).policy["visits"].to_list() == [3]
+
+
+def test_a_runs_probabilities_can_be_estimated_from_its_choices():
+    run = sim.run(cliff(), log="parquet")
+    steps = sim.replay(run, behaviour="estimate", log="parquet").steps
+    shares = steps.select(pl.len().over("state", "action") / pl.len().over("state")).to_series()
+    assert steps["probability"].to_list() == pytest.approx(shares.to_list())
 
 
 @pytest.mark.parametrize(

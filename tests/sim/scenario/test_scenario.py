@@ -71,3 +71,12 @@ def test_where_an_input_lies_does_not_change_the_digest_but_what_it_holds_does(t
         return sim.run(cliff(environment={"kind": "table", "path": tmp_path / name, "start": "a"})).digest
 
     assert digest("one.csv", 1) == digest("two.csv", 1) != digest("one.csv", 2)
+
+
+def test_a_file_edited_between_two_runs_of_one_scenario_is_read_again(tmp_path):
+    scenario = cliff(environment={"kind": "table", "path": tmp_path / "a.csv", "start": "a"})
+    for reward in (1, 2):
+        (tmp_path / "a.csv").write_text(
+            f"state,action,next_state,probability,reward,terminated\na,x,a,1,{reward},true\n"
+        )
+        assert set(sim.run(scenario).episodes["return"]) == {reward}

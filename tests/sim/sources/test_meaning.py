@@ -7,7 +7,7 @@ import pytest
 from learners.errors import BadInput
 from sim.sources.opening import load, open_source
 from sim.sources.options import SourceOptions
-from tests.sources.logs import column, loaded, returns, steps, written
+from tests.sim.sources.logs import column, loaded, returns, steps, written
 
 PLAIN = "episode,state,action,reward\n1,a,x,1\n1,b,y,2\n2,a,x,4"
 CHOICES = "state,action,reward\ns,x,0\ns,x,0\ns,x,0\ns,y,1"

@@ -3,7 +3,7 @@
 import pytest
 
 from learners.errors import BadInput
-from tests.sources.logs import column, loaded
+from tests.sim.sources.logs import column, loaded
 
 HEADER = (
     "actor,seed,episode,step,time,duration,state,action,reward,discount,"

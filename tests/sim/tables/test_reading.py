@@ -9,7 +9,7 @@ import xlsxwriter
 from learners.errors import BadInput
 from sim.tables.reading import read_table
 from sim.tables.spreadsheet import guard, unguard
-from tests.sources.logs import written
+from tests.sim.sources.logs import written
 
 CLEAN = "state,reward\ncafé,1200.5\n7,-2\n"
 
@@ -87,3 +87,9 @@ def test_guarded_labels_are_not_formulas_and_come_back():
     guarded = labels.select(guard(pl.col("label")))
     assert guarded["label"].to_list() == ["'=1+1", "-1", "''=1", "'@a", "'-x", "b"]
     assert guarded.select(unguard(pl.col("label"))).equals(labels)
+
+
+@pytest.mark.parametrize("label", ["−1", "€", "→", "café"])
+def test_one_unusual_letter_in_utf8_is_not_taken_for_another_encoding(tmp_path, label):
+    (tmp_path / "a.csv").write_text(f"state,action\n{label},a\n", "utf-8")
+    assert read_table(tmp_path / "a.csv").labels("state").to_list() == [label]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from sim.sources.opening import load
-from tests.sources.logs import column, returns
+from tests.sim.sources.logs import column, returns
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+DATA = Path(__file__).parents[4] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the public logs are absent")
 
 

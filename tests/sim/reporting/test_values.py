@@ -8,7 +8,7 @@ from sim.environments.grid import MOVES
 from sim.reporting.layouts import familiar
 from sim.reporting.page import document_of
 from sim.reporting.sheets import Sheet
-from tests.reporting.pages import lines, words
+from tests.sim.reporting.pages import lines, words
 
 
 def figures_of(folder):

@@ -5,7 +5,7 @@ import pytest
 import sim
 from sim.reporting.curves import Bins, Rows, mean_curve
 from sim.runs.launch import TrialWarning
-from tests.reporting.pages import lines, words
+from tests.sim.reporting.pages import lines, words
 from tests.sim.studies import SARSA, Q, cliff
 
 

@@ -10,13 +10,13 @@ import simpy
 from learners.errors import BadInput, Failure
 from learners.policies import UnlistedState
 from sim.engine.checkpoints import Checkpointer, restore_trial
-from sim.engine.plan import Plan
 from sim.engine.relay import ObserverFailed
 from sim.engine.rig import Process, Quit, Rig
 from sim.engine.stream import Measures
 from sim.engine.transcript import Departure, Prefix
 from sim.journal.faults import Damaged
 from sim.journal.recorder import Recorder
+from sim.trials.plan import Plan
 
 Progress = Callable[[int, float], None]
 """Told the number of a trial and the share of it that is done."""

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 import sim
 from learners.errors import BadInput
 from sim.reporting.document import toml_lines
-from tests.reporting.pages import block, words
+from tests.sim.reporting.pages import block, words
 from tests.sim.studies import cliff
 
 LABELS = ["<script>alert(1)</script>", "$x$", r"$\nonsense{$", "[bold]", "=1+1", "_hidden", "--> \x1b[31m"]

@@ -4,7 +4,7 @@ import pytest
 
 from sim.cli import main
 from sim.sources.inspection import Coverage, Spread, inspect
-from tests.sources.logs import written
+from tests.sim.sources.logs import written
 
 LOG = "Episode,State,Action,Gain,Terminated\n1,a,x,1,0\n1,b,y,2,1\n2,a,x,7,0"
 

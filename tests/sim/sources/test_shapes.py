@@ -8,7 +8,7 @@ import pytest
 
 from learners.errors import BadInput
 from sim.sources.opening import load
-from tests.sources.logs import column, loaded, returns, steps, written
+from tests.sim.sources.logs import column, loaded, returns, steps, written
 
 TWO_EPISODES = [(0, "a", "x", 0, "b", ""), (0, "b", "y", 1, "b", "terminated"), (1, "a", "y", 2, "a", "terminated")]
 COLUMNS = {"episode": [7, 7, 3], "state": list("aba"), "action": list("xyy"), "reward": [0.0, 1.0, 2.0]}

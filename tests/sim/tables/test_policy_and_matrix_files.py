@@ -6,7 +6,7 @@ from learners.errors import BadInput
 from learners.space import Space
 from sim.tables.matrix_file import read_matrix
 from sim.tables.policy_file import read_listed_policy, read_policy
-from tests.sources.logs import written
+from tests.sim.sources.logs import written
 
 SPACE = Space(actions=("x", "y"), states=2, labels=("=a", "b"))
 HEADER = "state,action,probability\n"
