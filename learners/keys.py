@@ -6,7 +6,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args
 
 import cattrs
 from attrs import frozen
@@ -16,6 +16,7 @@ from learners.errors import BadKey, suggestion
 
 T = TypeVar("T")
 Keys = Mapping[str, Any]
+get_origin: Callable[[Any], Any] = typing.get_origin
 
 
 @frozen
@@ -148,7 +149,7 @@ def _collection(annotation: Any, converter: cattrs.Converter) -> Callable[[Any, 
     )
 
 
-_converter = cattrs.Converter(
+_converter: Any = cattrs.Converter(
     detailed_validation=False,
     structure_fallback_factory=lambda kind: lambda value, _: value if isinstance(value, kind) else _refuse(),
 )

@@ -116,7 +116,7 @@ class LoggedSupport(FullSupport):
         self.penalties = penalties(supported | ~supported.any(axis=1, keepdims=True))
 
     def among(self, situation: Situation) -> Legal:
-        return self.penalties[situation.state]  # type: ignore[return-value]
+        return self.penalties[situation.state]
 
 
 def support(space: Space) -> FullSupport:

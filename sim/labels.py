@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from learners.space import Space
+if TYPE_CHECKING:  # Numba comes with it, and a deployed policy starts without that.
+    from learners.space import Space
 
 ANY_STATE = "*"
 """In a policy, it stands for every state that is not listed."""
@@ -18,11 +19,11 @@ def natural(labels: Sequence[str]) -> Sequence[int] | Sequence[str]:
 
 
 @lru_cache(maxsize=8)
-def state_labels(space: Space) -> Sequence[int] | Sequence[str]:
+def state_labels(space: "Space") -> Sequence[int] | Sequence[str]:
     return range(space.states) if space.labels is None else natural(space.labels)
 
 
-def labelled(row: Mapping[str, Any], space: Space, table: str = "steps") -> dict[str, Any]:
+def labelled(row: Mapping[str, Any], space: "Space", table: str = "steps") -> dict[str, Any]:
     """Return one row of a table with its states and actions under their labels."""
     named, actions = dict(row), natural(space.actions)
     for key in row.keys() & {"action", "next_action"}:

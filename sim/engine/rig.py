@@ -33,7 +33,7 @@ class Rig:
         self._reach, self._mark = _FIRST_REACH, (0, 0.0)
 
     def reach(self, steps: int) -> int:
-        """Return how far the next stretch may go, given the steps so far. Nothing can interrupt one, so keep it brief."""
+        """Return how far the next stretch may go after so many steps. Nothing interrupts one, so it is kept brief."""
         (earlier, then), self._mark = self._mark, (steps, now := perf_counter())
         if steps - earlier >= self._reach:
             self._reach = 1 + int((steps - earlier) * _STRETCH_SECONDS / (now - then + 1e-9))

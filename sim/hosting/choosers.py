@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from learners.errors import BadInput
-from sim.hosting.naming import ANY_STATE, hashable, labels_of
+from sim.hosting.naming import hashable, labels_of
 from sim.hosting.stage import Action, Choice, Chooser
+from sim.labels import ANY_STATE
 
 Row = Mapping[str, float]
 """A number for each action, by its label."""

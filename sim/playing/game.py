@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from attrs import define, field
+
 from learners.errors import BadInput, inside, under
-from sim.cli.game_terminal import Terminal
 from sim.environments.kinds import build_environment
-from sim.playing.player import Player
+from sim.playing.player import Player, Terminal
 from sim.runs.launch import execute
 from sim.runs.run import Run
 from sim.scenario.library import Library
@@ -18,10 +19,11 @@ UNTIL_QUIT = 1_000_000
 _KEPT_KEYS = ("environment", "gamma", "max_steps", "seed")
 
 
+@define
 class _Seated(Library):
     """Finds the player under the kind "human", so that the log names no code."""
 
-    player: Player
+    player: Player = field(init=False)
 
     def find(self, role: str, kind: object, built_in: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
         return (lambda space: self.player) if kind == HUMAN else super().find(role, kind, built_in)

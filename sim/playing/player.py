@@ -2,13 +2,13 @@
 
 import math
 from string import ascii_lowercase
+from typing import Protocol
 
 from learners.events import EpisodeEnd, StepEvent
 from learners.policies import Policy
 from learners.space import Space
 from learners.step import UNDRAWN, Situation, allows
 from learners.values import Values
-from sim.cli.game_terminal import Terminal
 from sim.engine.rig import Quit
 from sim.environments.grid_drawing import ARROWS, drawn
 
@@ -20,6 +20,13 @@ _GRID_KEYS = (
     ("a", "\x1b[D", "\x1bOD"),
 )
 _SINGLE_KEYS = "123456789" + ascii_lowercase.replace(QUIT, "")
+
+
+class Terminal(Protocol):
+    def key(self) -> str:
+        """Wait for a key. Raises Quit if the player has left."""
+
+    def show(self, screen: str) -> None: ...
 
 
 def bindings(space: Space) -> dict[str, int]:

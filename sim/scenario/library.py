@@ -4,12 +4,13 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Callable, Mapping
+from copy import copy
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from attrs import define, evolve, field
+from attrs import define, field
 
 from learners.arrays import Floats
 from learners.errors import BadInput, BadKey, suggestion
@@ -46,7 +47,9 @@ class Library:
 
     def afresh(self) -> "Library":
         """Return a library that has read nothing yet, since files may change between two runs of one scenario."""
-        return evolve(self)
+        fresh = copy(self)
+        fresh.used, fresh.code, fresh.built, fresh._read = {}, {}, {}, {}
+        return fresh
 
     def locate(self, name: str) -> Path | None:
         return self.base / Path(name).expanduser() if self.copies is None else self.copies.get(name)

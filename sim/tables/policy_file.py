@@ -10,7 +10,7 @@ from attrs import frozen
 from learners.arrays import Floats, Integers
 from learners.errors import BadInput, suggestion
 from learners.space import Space
-from sim.hosting.naming import ANY_STATE as ANY_STATE
+from sim.labels import ANY_STATE
 from sim.tables.cells import tidied
 from sim.tables.reading import read_table
 from sim.tables.table import Table

@@ -158,6 +158,10 @@ def both(state):
     return [state[0], state[1]]
 
 @compiled
+def pair(state):
+    return state[0], state[1]
+
+@compiled
 class Both(Features):
     def __init__(self, space, last: int = 1):
         self.size, self.active, self.last = 2, 2, last
@@ -185,12 +189,11 @@ def library(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("features", "is_fast"),
-    [("mine.py:both", False), ("mine.py:Both", True), ({"kind": "mine.py:Plane", "inputs": "raw"}, True)],
+    "features", ["mine.py:both", "mine.py:pair", "mine.py:Both", {"kind": "mine.py:Plane", "inputs": "raw"}]
 )
-def test_a_users_features_learn_as_the_built_in_ones_do(features, is_fast, library):
+def test_a_users_features_learn_as_the_built_in_ones_do(features, library):
     learner = learn({"kind": "td", "alpha": 0.1, "features": features}, WALK, PLANE, library=library, compile=True)
-    assert is_compiled(learner) == is_fast
+    assert is_compiled(learner)
     assert_array_equal(
         updates(learner)["after"], updates(learn({"kind": "td", "features": "raw"}, WALK, PLANE))["after"]
     )

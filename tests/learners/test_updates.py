@@ -47,9 +47,10 @@ def chances_of(policy, row, legal=None):
     learner, setup = make({"kind": "q-learning"}, space)
     learner.values.weights[:] = row
     policy, situation = setup.policy("policy", policy, learner.values), Situation(0, legal, 0, 0.0)
-    drawn = [policy.choose(learner.values, situation, (draw + 0.5) / 1000) for draw in range(1000)]
+    drawn = [policy.choose(learner.values, situation, draw) for draw in np.random.default_rng(0).random(20_000)]
     weighed = policy.weigh(learner.values, situation).copy()
-    assert_allclose(np.bincount([action for action, _ in drawn], minlength=len(row)) / 1000, weighed, atol=2e-3)
+    # Four standard errors.
+    assert_allclose(np.bincount([action for action, _ in drawn], minlength=len(row)) / 20_000, weighed, atol=0.014)
     assert all(probability == weighed[action] for action, probability in drawn)
     return weighed
 

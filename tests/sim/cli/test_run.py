@@ -142,7 +142,12 @@ def test_awkward_labels_stay_text_and_come_back_the_same(tdlab):
         not in tdlab("replay", "log.parquet", "--learner", "q-learning", "--ends", "every-row", "--out", "run").out
     )
     tdlab("export", "run", "steps", "--out", "steps.csv")
-    assert [row["state"] for row in csv.DictReader(Path("steps.csv").open())][:3] == ["'=1+1", "-1", "''=1"]
+    rows = csv.DictReader(Path("steps.csv").read_text().splitlines())
+    assert [row["state"] for row in rows][:3] == [
+        "'=1+1",
+        "-1",
+        "''=1",
+    ]
     assert sim.replay("steps.csv", log="parquet").steps["state"].to_list() == labels
 
 

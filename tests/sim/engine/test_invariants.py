@@ -92,7 +92,9 @@ def test_the_environment_draws_the_same_whatever_the_policy():
 
 
 def test_plain_floats_recompute_the_logged_updates_bit_for_bit():
-    run = sim.run(cliff(environment=Ring, gamma=0.9, max_steps=6, learners={"q": Q | {"alpha": 0.3}}), log="parquet")
+    run = sim.run(
+        cliff(environment=Ring, gamma=0.9, max_steps=9, episodes=200, learners={"q": Q | {"alpha": 0.3}}), log="parquet"
+    )
     q = {state: {"stay": 0.0, "go": 0.0} for state in "abcde"}
     assert set(run.steps["truncated"]) == set(run.steps["terminated"]) == {True, False}
     for step, update in zip(run.steps.to_dicts(), run.updates.to_dicts(), strict=True):

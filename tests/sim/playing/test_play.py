@@ -15,7 +15,7 @@ import sim
 
 UP, RIGHT, DOWN = "\x1b[A", "\x1b[C", "\x1b[B"
 GRID = 'gamma = 0.5\nmax_steps = 4\n[environment]\nkind = "grid"\nmap = "S.G"\n'
-PATIENCE = 120
+PATIENCE = 60
 
 
 class Game:
@@ -34,6 +34,7 @@ class Game:
     def press(self, keys, until):
         os.write(self.keyboard, keys.encode())
         while until not in self.screen:
+            assert "Traceback" not in self.screen, self.screen
             assert select.select([self.keyboard], [], [], PATIENCE)[0], self.screen
             self.screen += os.read(self.keyboard, 4096).decode(errors="replace")
 

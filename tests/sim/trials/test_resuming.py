@@ -16,8 +16,9 @@ import pytest
 import sim
 from learners import Learner
 from learners.errors import BadInput, Failure
-from sim.engine import checkpoints, trials
+from sim.engine import checkpoints
 from sim.journal import recorder, writer
+from sim.trials import running
 from tests.sim.studies import SARSA, Q, cliff
 
 TRACES = SARSA | {"lambda": 0.9, "alpha": "1/n", "epsilon": "1/k"}
@@ -40,9 +41,9 @@ def restored(monkeypatch, small_segments):
     """Save checkpoints often, and list the steps at which trials go on from one."""
     monkeypatch.setattr(checkpoints, "SPACING", 50)
     monkeypatch.setattr(checkpoints, "_BYTES_A_STEP", 10**9)
-    found, restore = [], trials.restore_trial
+    found, restore = [], running.restore_trial
     monkeypatch.setattr(
-        trials, "restore_trial", lambda rig, saved: restore(rig, saved) or found.append(rig.streams[0].steps)
+        running, "restore_trial", lambda rig, saved: restore(rig, saved) or found.append(rig.streams[0].steps)
     )
     return found
 
