@@ -50,7 +50,8 @@ def _facts(thing: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str |
             used = tuple(vars(thing)[name] for name in names if name in vars(thing))
             yield from _facts(used, tuple(name for name in names if name not in vars(thing)), seen)
     elif isinstance(definition := getattr(thing, "py_func", thing), FunctionType | type):
-        yield definition.__qualname__
+        # Cached code imports the modules that it came from, so the same code under another name cannot share it.
+        yield f"{definition.__module__}.{definition.__qualname__}"
         if id(definition) not in seen and definition.__module__.partition(".")[0] not in _OPAQUE:
             seen.add(id(definition))
             yield from _facts(*_members(definition), seen)

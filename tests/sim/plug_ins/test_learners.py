@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -159,3 +161,14 @@ class Unseeded(Learner):
 def test_the_contract_catches_a_faulty_learner(faulty, clause):
     with pytest.raises(AssertionError):
         getattr(type("Contract", (LearnerContract,), {"kind": faulty})(), clause)()
+
+
+def test_a_compiled_plug_in_still_runs_after_its_file_has_moved(tmp_path):
+    rule = "from learners import *\n@compiled\nclass R(Learner):\n    def on_step(self, step):\n"
+    for folder in (tmp_path / "old", tmp_path / "new"):
+        folder.mkdir()
+        (folder / "r.py").write_text(rule + "        self.values.move_toward(step, 7.0)\n")
+        learner = {"kind": "r.py:R", "alpha": 1}
+        keys = {"environment": "cliff-walking", "gamma": 1, "steps": 1, "learners": {"r": learner}}
+        script = f"import sim; print(sim.run({keys}).array().max())"
+        assert subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True) == "7.0\n"
