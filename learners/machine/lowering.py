@@ -30,6 +30,7 @@ _WORD = ir.IntType(64)
 _OWN_PACKAGES = ("learners.", "sim.")
 # Types hold a name in place of the class, so a cached kernel never has to import a plug-in that may be gone.
 _classes: dict[str, type] = {}
+_types: dict[tuple[object, ...], tuple["PartType", object]] = {}
 
 
 class Field(NamedTuple):
@@ -47,11 +48,13 @@ class PartType(types.Type):
         super().__init__(f"{class_name.partition('#')[0]}#{layout[:16]}")
 
 
-@cache
-def _part_type(cls: type, fields: tuple[Field, ...], checked: bool) -> PartType:
-    class_name = f"{cls.__name__}#{fingerprint(cls)}"
-    _classes[class_name] = cls
-    return PartType(class_name, fields, checked)
+def _part_type(cls: type, fields: list[Field], checked: bool) -> PartType:
+    # Numba's types are slow to hash, and each is made only once, so their identities will do.
+    key = (cls, checked, *[(field.name, id(field.type), field.is_cell) for field in fields])
+    if key not in _types:
+        _classes[class_name := f"{cls.__name__}#{fingerprint(cls)}"] = cls
+        _types[key] = PartType(class_name, tuple(fields), checked), fields
+    return _types[key][0]
 
 
 class Pin:
@@ -74,8 +77,7 @@ class Pin:
             offset = len(self._words) - start
             if (field_type := self._add(value, checked)) is not None:
                 fields.append(Field(name, offset, field_type, is_cell(value)))
-        cls: type = type(part)
-        return _part_type(cls, tuple(fields), checked)
+        return _part_type(type(part), fields, checked)
 
     def _add(self, value: Any, checked: bool) -> Any:
         """Append a value to the record and return its type, or None where machine code has no use for it."""

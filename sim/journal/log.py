@@ -1,6 +1,7 @@
 """A run's log, whether in a folder or in memory: what its records add up to, and the rows that they name."""
 
 import sys
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -139,12 +140,22 @@ class Log:
         """Return the number of the first row of each block."""
         return [place.start for place in self._places.get((trial, name, table), ())]
 
+    def places(self, trial: int, name: str, table: Table) -> list[Place]:
+        return self._places.get((trial, name, table), [])
+
     def blocks(self, trial: int, name: str, table: Table, start: int = 0, stop: int | None = None) -> Iterator[Columns]:
         """Yield one name's rows of a table, in order. Only the segments that hold those rows are read."""
-        for segment, offset, first, rows in self._places.get((trial, name, table), ()):
+        for segment, offset, first, rows in self._places_from(trial, name, table, start):
+            if stop is not None and first >= stop:
+                return
             low, high = max(start - first, 0), rows if stop is None else min(stop - first, rows)
             if low < high:
                 yield {key: column[offset + low : offset + high] for key, column in self.columns(segment).items()}
+
+    def _places_from(self, trial: int, name: str, table: Table, row: int) -> Iterator[Place]:
+        places = self.places(trial, name, table)
+        first = max(0, bisect_right(places, row, key=lambda place: place.start) - 1)
+        return (places[at] for at in range(first, len(places)))
 
     def whole(self, trial: int, name: str, table: Table) -> Columns:
         """Return all of one name's rows of a table; no columns if it has none."""

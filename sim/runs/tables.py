@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sim.journal.log import Columns, joined
 from sim.journal.records import OWNER, StreamState
 from sim.journal.segments import TYPES, repeated, with_flags
 from sim.labels import ANY_STATE, natural, state_labels
+from sim.runs.regrouping import blocks_by_name
 from sim.runs.run import Run
 from sim.runs.selection import Selection
 
@@ -82,12 +84,17 @@ def _parts(run: Run, table: str, selection: Selection) -> Iterator[_Part]:
         chosen = [(stream, name) for stream, name in chosen if stream.learners[name].per_action]
         if not chosen or run.space(chosen[0][0]).dimension:
             raise BadInput("a policy's table needs action values over discrete states. Export `values` instead.")
-    for stream, name in chosen:
-        start = 0
-        for columns in _policy(run, stream, name) if table == "policy" else run.log.blocks(stream.trial, name, table):  # type: ignore[arg-type]
+    for _, group in groupby(chosen, lambda each: id(each[0])):
+        streams, names = zip(*group, strict=True)
+        if table == "policy":
+            blocks = ((name, columns) for name in names for columns in _policy(run, streams[0], name))
+        else:
+            blocks = blocks_by_name(run.log, streams[0].trial, names, table)  # type: ignore[arg-type, assignment]
+        starts = dict.fromkeys(names, 0)
+        for name, columns in blocks:
             rows = len(next(iter(columns.values())))
-            yield _Part(stream, name, start, rows, columns)
-            start += rows
+            yield _Part(streams[0], name, starts[name], rows, columns)
+            starts[name] += rows
 
 
 def _policy(run: Run, stream: StreamState, learner: str) -> Iterator[Columns]:

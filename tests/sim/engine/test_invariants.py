@@ -169,3 +169,11 @@ def test_no_command_runs_code_that_a_log_names(tdlab, tmp_path):
     assert "--trust-code" in "".join(tdlab("audit", "run")[1:])
     assert sim.open_run("run").results[0].error is None
     assert not (tmp_path / "ran").exists()
+
+
+def test_learners_whose_rows_are_interleaved_in_the_log_are_exported_one_after_another(tmp_path, monkeypatch):
+    keys = {"learners": WATCHED, "steps": 700, "seeds": 2}
+    whole = sim.run(cliff(**keys), log="parquet").updates
+    monkeypatch.setattr(recorder, "SEGMENT_ROWS", 256)
+    assert sim.run(cliff(**keys, stretch=50), tmp_path / "run").updates.equals(whole)
+    assert whole["learner"].rle().struct.field("len").to_list() == [700, 699, 700] * 2
