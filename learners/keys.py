@@ -16,6 +16,7 @@ from learners.errors import BadKey, suggestion
 
 T = TypeVar("T")
 Keys = Mapping[str, Any]
+UNKNOWN = "there is no such key here."
 get_origin: Callable[[Any], Any] = typing.get_origin
 
 
@@ -43,7 +44,7 @@ def configure(factory: Callable[..., T], keys: Keys, *given: object, shared: Ite
     parameters = parameters_of(factory, len(given))
     for key in keys:
         if key not in parameters:
-            raise BadKey(key, f"there is no such key here. {suggestion(key, [*parameters, *shared])}")
+            raise BadKey(key, f"{UNKNOWN} {suggestion(key, [*parameters, *shared])}")
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in keys:
             raise BadKey(key, f"this key is missing. Set it to {describe(parameter.annotation)}.")

@@ -10,13 +10,22 @@ from learners.errors import BadInput
 from learners.recommendation import greedy_table
 from learners.space import Space
 from sim.journal.reader import is_run
+from sim.journal.records import StreamState
 from sim.runs.run import Run, open_run
 from sim.tables.policy_file import ListedPolicy, fitted, read_listed_policy
 
 
+def policy_holder(run: Run, learner: str | None, seed: int | None) -> tuple[StreamState, str]:
+    """Return the trial and the learner whose policy is meant."""
+    if run.scenario.points > 1:
+        export = f"tdlab export {run.out or 'RUN'} policy --learner NAME --seed N --point N --out policy.csv"
+        raise BadInput(f"this run is a sweep, with a policy at each point. Use the file from: {export}")
+    return run.only(learner, seed)
+
+
 def learned_policy(run: Run, learner: str | None = None, seed: int | None = None) -> ListedPolicy:
     """Return the greedy policy of a run's learner, in the states where it has something to recommend."""
-    stream, name = run.only(learner, seed)
+    stream, name = policy_holder(run, learner, seed)
     space = run.space(stream)
     if space.dimension or not stream.learners[name].per_action:
         raise BadInput(f'"{name}" has no action values over discrete states, so no table of a policy. Choose another.')

@@ -124,6 +124,7 @@ def solve(
     *,
     gamma: float | None = None,
     learner: str | None = None,
+    seed: int | None = None,
     out: str | PathLike[str] | None = None,
     **keys: Any,
 ) -> Solution:
@@ -138,7 +139,7 @@ def solve(
         study = study if gamma is None else study.changed({"gamma": gamma})
         with under("solve"):
             settings = configure(SolveKeys, {**_overridden(study.solve, method, policy is not None), **keys})
-        solution = _solve(study, settings, _named_policy(study, settings) if policy is None else policy, learner)
+        solution = _solve(study, settings, _named_policy(study, settings) if policy is None else policy, learner, seed)
     if out is not None:
         solution.record().save(out)
     return solution
@@ -161,16 +162,22 @@ def _named_policy(study: Scenario, settings: SolveKeys) -> str | None:
 
 
 def _solve(
-    study: Scenario, settings: SolveKeys, policy: str | PathLike[str] | Floats | None, learner: str | None
+    study: Scenario,
+    settings: SolveKeys,
+    policy: str | PathLike[str] | Floats | None,
+    learner: str | None,
+    seed: int | None,
 ) -> Solution:
     environment, gamma = study.environment, study.gamma
     with under("environment"):
         model = build_model(environment, study.library)
     if gamma is None:
         raise BadKey("gamma", "the discount has no default. Set it: 1.0 for none, or a fraction.")
-    if learner is not None and policy is None:
-        raise BadKey("learner", "this picks a learner from a run. Give that run as the policy.")
-    table = _policy_table(policy, model, learner)
+    if policy is None and (learner is not None or seed is not None):
+        raise BadKey(
+            "seed" if learner is None else "learner", "this picks a learner from a run. Give that run as the policy."
+        )
+    table = _policy_table(policy, model, learner, seed)
     starts = settings.initial if isinstance(settings.initial, list) else [settings.initial]
     with under("solve"):
         plans = [_plan(model, gamma, table, settings, initial) for initial in starts]
@@ -184,14 +191,16 @@ def _solve(
     )
 
 
-def _policy_table(policy: str | PathLike[str] | Floats | None, model: Model, learner: str | None) -> Floats | None:
+def _policy_table(
+    policy: str | PathLike[str] | Floats | None, model: Model, learner: str | None, seed: int | None
+) -> Floats | None:
     if not isinstance(policy, str | PathLike):
         return policy
     if policy == "uniform":
         return planning.uniform_policy(model)
     from sim.policies import policy_table
 
-    return policy_table(str(policy), model.space, learner)
+    return policy_table(str(policy), model.space, learner, seed)
 
 
 def _plan(model: Model, gamma: float, policy: Floats | None, settings: SolveKeys, initial: Initial | None) -> Plan:

@@ -18,7 +18,7 @@ from sim.engine.pupil import Pupil
 from sim.evaluation.gathering import Gathered
 from sim.evaluation.targets import spread
 from sim.journal.records import StreamState
-from sim.policies import learned_policy
+from sim.policies import learned_policy, policy_holder
 from sim.runs.launch import execute
 from sim.runs.run import Run
 from sim.scenario.scenario import Scenario
@@ -34,7 +34,7 @@ class Learned:
 
     @classmethod
     def of(cls, run: Run, learner: str | None = None, seed: int | None = None) -> Self:
-        stream, name = run.only(learner, seed)
+        stream, name = policy_holder(run, learner, seed)
         if not stream.learners[name].per_action:
             raise BadInput(f'"{name}" learned state values, which recommend no action. Use one such as fitted-q.')
         return cls(run, stream, name)

@@ -8,7 +8,7 @@ from attrs import frozen
 from sim.journal.log import Columns
 from sim.journal.records import StreamState, Table
 from sim.reporting.chart import PALETTE, short
-from sim.runs.results import Result
+from sim.runs.results import Result, bears_on
 from sim.runs.run import Run
 
 MOST_ROWS = 4_000_000
@@ -84,16 +84,11 @@ def series_of(run: Run) -> list[Series]:
     found: dict[str, Series] = {}
     for result in run.results:
         every, done = trials[result.point, result.name], {stream.trial for stream in result.streams}
-        swept = {key: value for key, value in result.swept.items() if _bears_on(key, result.name, every[0].actor)}
+        swept = {key: value for key, value in result.swept.items() if bears_on(key, result.name, every[0].actor)}
         stopped = [stream for stream in every if stream.trial not in done]
         found.setdefault(repr((result.name, swept)), Series(run, result, swept, stopped))
     order = [*run.scenario.settings.learners, *run.scenario.settings.behaviours]
     return sorted(found.values(), key=lambda series: order.index(series.name) if series.name in order else len(order))
-
-
-def _bears_on(key: str, name: str, actor: str) -> bool:
-    table, _, rest = key.partition(".")
-    return table not in ("learners", "behaviours") or f"{rest}.".startswith((f"{name}.", f"{actor}.", "*."))
 
 
 def symbol(key: str) -> str:

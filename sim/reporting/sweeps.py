@@ -31,6 +31,8 @@ from sim.reporting.curves import Curve, draw_curve
 from sim.reporting.learning import measured
 from sim.reporting.series import Series, choice, over_seeds, setting, symbol
 
+_ALL_SHOWN = 20
+"""Among fewer points than this, none is cut off: each is too large a part of the figure."""
 _MOST_LINES = 12
 _MOST_PANELS = 6
 
@@ -169,7 +171,7 @@ def _fit(axes: Axes, curves: Sequence[Curve], sign: int) -> str:
     every = finite(*costs)
     best = every.min()
     worst = max(np.quantile(every, 0.6), *(min(cost[0], 3 * np.median(every) - 2 * best) for cost in costs))
-    if worst == best or every.max() - best < 1.5 * (worst - best):
+    if len(every) < _ALL_SHOWN or worst == best or every.max() - best < 1.5 * (worst - best):
         return ""
     axes.set_ylim(*sorted(-sign * np.array([best - 0.08 * (worst - best), worst + 0.08 * (worst - best)])))
     return "The worst settings lie beyond the axis."

@@ -21,6 +21,7 @@ from sim.journal.records import LogMode, Seal
 from sim.journal.writer import WritableLog, require_unused, writing
 from sim.runs.header import header_for
 from sim.runs.run import Run
+from sim.scenario.misplaced import placing_keys
 from sim.scenario.overrides import with_changes
 from sim.scenario.scenario import Scenario
 from sim.sources.options import SourceOptions
@@ -119,7 +120,8 @@ def execute(
         if source is not None and scenario.gamma is None and "gamma" not in scenario.sweep:
             scenario = scenario.changed({"gamma": source.gamma})
         plan = Plan(scenario, source, mode != "summary", observers)
-        plan.check()
+        with placing_keys():
+            plan.check()
     header, inputs = header_for(plan, mode, folder is not None)
     with ExitStack() as stack:
         for observer in named:

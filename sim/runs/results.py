@@ -114,3 +114,8 @@ def _with_greedy_value(result: Result, run: "Run", rig: SteppedRig) -> Result:
         policy = greedy_table(run.final(stream, result.name), model.space)
         values.append(start_value(model, gamma, policy, rig.max_steps).value)
     return evolve(result, greedy_value=_mean(values), time_limit=rig.max_steps)
+
+
+def bears_on(key: str, name: str, actor: str) -> bool:
+    table, _, rest = key.partition(".")
+    return table not in ("learners", "behaviours") or f"{rest}.".startswith((f"{name}.", f"{actor}.", "*."))

@@ -172,7 +172,7 @@ class Run:
 def _require_one(option: str, given: Iterable[object]) -> None:
     if len(choices := list(dict.fromkeys(given))) > 1:
         listed = ", ".join(map(str, choices[:8])) + (", ..." if len(choices) > 8 else "")
-        raise BadInput(f"this run has the {option}s {listed}. Choose one with --{option}.")
+        raise BadInput(f"this run has the {option}s {listed}. Choose one with --{option}, or in Python {option}=.")
 
 
 def open_run(folder: str | PathLike[str], *, trust_code: bool = False, objects: Iterable[object] = ()) -> Run:

@@ -14,6 +14,7 @@ from learners.errors import BadInput, BadKey, inside, suggestion
 from learners.keys import Keys, configure
 from sim.scenario.bundle import bundled, headline
 from sim.scenario.library import Library
+from sim.scenario.misplaced import placing_keys
 from sim.scenario.overrides import flattened, parse_assignments, require_known_owner, with_changes
 from sim.scenario.settings import Settings
 
@@ -38,7 +39,8 @@ class Scenario:
         self.title = ""
         self.overrides: list[str] = []
         self.keys: dict[str, Any] = self._plain({**(keys or {}), **more}, "", 0)
-        self.settings = configure(Settings, self.keys)
+        with placing_keys():
+            self.settings = configure(Settings, self.keys)
         self.sweep = flattened(self.settings.sweep)
         self._check_sweep()
 

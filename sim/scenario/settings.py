@@ -78,8 +78,12 @@ class Settings:
 
     def require_runnable(self) -> None:
         """Check what running needs and solving does not."""
+        if not self.learners and not self.behaviours and self.solve:
+            raise BadKey("learners", "there are none: this scenario is for planning. Give it to `tdlab solve`.")
         if not self.learners and not self.behaviours:
-            raise BadKey("learners", 'there are none. Add, say, [learners.q] with kind = "q-learning".')
+            raise BadKey(
+                "learners", 'there are none. Add, say, [learners.q] with kind = "q-learning", or use `tdlab solve`.'
+            )
         if self.source is None and self.episodes is None and self.steps is None and self.until is None:
             raise BadKey("episodes", "nothing says when to stop. Set `episodes`, `steps` or `until`.")
         if self.source is None and self.gamma is None:

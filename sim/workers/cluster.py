@@ -9,7 +9,7 @@ from sim.workers.shift import Lost
 try:
     import distributed
 except ImportError:
-    raise BadInput('--cluster needs Dask. In the checkout, run: pip install ".[cluster]"') from None
+    raise BadInput('--cluster needs Dask. Install it with: pip install "dask[distributed]"') from None
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5

@@ -21,6 +21,7 @@ def command(
         typer.Option(metavar="uniform|FILE|RUN", help="Evaluate this policy, or start policy iteration from it."),
     ] = None,
     learner: Annotated[str | None, typer.Option(help="Whose greedy policy, where the run has several.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Which seed's, where the run has several.")] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Set a dotted key of the scenario.")
     ] = None,
@@ -35,7 +36,7 @@ def command(
     study = Scenario.load(scenario, overrides or [])
     if ignored := [key for key in study.sweep if key.split(".")[0] in ("environment", "gamma", "solve")]:
         warn(f"The sweep over {ignored[0]} is left out. Choose a value with --set {ignored[0]}=VALUE.")
-    solution = solve(study, method, policy, learner=learner, out=out)
+    solution = solve(study, method, policy, learner=learner, seed=seed, out=out)
     if json:
         say_json(_document(solution) | {"out": out})
     else:

@@ -20,7 +20,7 @@ def gymnasium(
 ) -> Environment | Model:
     """Any Gymnasium environment with discrete actions, stepped in Python or compiled from its table P."""
     if find_spec("gymnasium") is None:
-        raise BadKey("kind", 'Gymnasium is not installed. Install it with: pip install "tdlab[gymnasium]"')
+        raise BadKey("kind", "Gymnasium is not installed. Install it with: pip install gymnasium")
     from sim.environments.gym.making import make
     from sim.environments.gym.stepped import Stepped
     from sim.environments.gym.table import checked_model

@@ -55,6 +55,9 @@ def test_a_file_past_the_limits_or_not_toml_is_refused_by_name(tmp_path, text, m
     [
         ({"gamma": None}, "gamma: the discount has no default"),
         ({"episodes": None}, "nothing says when to stop"),
+        ({"learners": {"q": Q | {"measure": 10}}}, "learners.q.measure: .* above the first"),
+        ({"sweep": {"alpha": [0.1]}}, "alpha: .* learners.NAME.alpha"),
+        ({"learners": {}}, "tdlab solve"),
         ({"passes": 2}, "passes: only a"),
         ({"learners": {"q": Q, "w": Q | {"watches": "q", "epsilon": 0.1}}}, "learners.w.epsilon: .* ignore it"),
         ({"sweep": {"learners.q.alpha": [0.1, -1]}}, "learners.q.alpha: -1.0 will not do"),
