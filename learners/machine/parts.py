@@ -53,7 +53,7 @@ def compiled(definition: T) -> T:
     setattr(definition, _MARK, True)
     if not isinstance(definition, type):
         return register_jitable(**INLINED)(definition)
-    for name in _assigned_by_methods(definition):
+    for name in sorted(_assigned_by_methods(definition)):
         setattr(definition, name, Cell(name))
     return definition
 

@@ -1,5 +1,6 @@
 """Auditing a run: whether it is as it was written, and whether each number follows from its steps and settings."""
 
+import re
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -49,6 +50,8 @@ def audit(
         raise BadInput("--source is the data to replay again. Add --rerun.")
     if against is not None and rerun:
         raise BadInput("--rerun repeats the run as it was, and --against changes its rule. Use one at a time.")
+    if expect is not None and not re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", expect):
+        raise BadInput(f'--expect: "{expect:.70}" is not a digest. Give all its 64 characters.')
     auditor = _Auditor(expect and expect.strip().lower(), rerun, Substitution(against, keys or {}, learner), source)
     try:
         log = auditor.open(run)
@@ -116,7 +119,7 @@ class _Auditor:
             self._check_summary(log)
         if log.seal is not None:
             require_whole(log, scenario)
-            self.checked.append(f"all {log.header.trials:,} trials are there, and the seal is theirs")
+            self.checked.append(f"no trial of the {log.header.trials:,} is missing, and the seal is theirs")
         if self.expect is not None and log.seal is not None:
             if log.seal.digest != self.expect:
                 raise Damaged(f"its digest is {log.seal.digest}, and not the expected {self.expect}")
@@ -127,6 +130,8 @@ class _Auditor:
             self.checked.append(f"each finished trial, simulated again from its seed, gives the log {how}")
         elif self.expect is None or log.seal is None:
             self.limits.append(coverage.UNKEYED)
+        if stopped := len({stream.trial for stream in log.streams.values() if stream.status in ("failed", "diverged")}):
+            self.limits.append(f"any result of the trials that failed or diverged, as {stopped:,} did: they have none")
         if log.checkpoints:
             self.limits.append("what the checkpoints hold, beyond their hashes. Only explain and --resume use them")
         self._check_code(log, scenario)

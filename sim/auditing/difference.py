@@ -47,6 +47,8 @@ def diff(first: Run | str | PathLike[str], second: Run | str | PathLike[str]) ->
     """Compare two runs under their labels, trial by trial. No code that they name is run."""
     one, other = (run if isinstance(run, Run) else open_run(run) for run in (first, second))
     pairs, unpaired = _paired(one, other)
+    runs = {"first": one, "second": other}
+    unpaired += [f"the end of the {which} run, which is incomplete" for which, run in runs.items() if not run.digest]
     step = update = None
     values: list[Gap] = []
     policies: list[PolicyGap] = []
@@ -123,7 +125,8 @@ def _paired(one: Run, other: Run) -> tuple[list[tuple[StreamState, StreamState]]
         pairs += [(ours[a], theirs[b]) for a, b in trials]
         for which, group in groupby(alone, lambda each: each[0]):
             seeds = [key[1] for _, key in group]
-            unpaired.append(f"{len(seeds):,} trials of the {which} run, from seed {seeds[0]}")
+            actor = next(iter((ours if which == "first" else theirs).values())).actor
+            unpaired.append(f'{len(seeds):,} of the trials of "{actor}" in the {which} run, from seed {seeds[0]}')
     return pairs, unpaired
 
 

@@ -1,5 +1,7 @@
 """An audit's verdict, for people."""
 
+import shlex
+
 from sim.auditing.verdict import Audit
 
 _MEANINGS = {
@@ -12,7 +14,8 @@ def audit_text(audit: Audit) -> str:
     fault = audit.first_fault
     lines = [f"{audit.verdict}: {_MEANINGS[audit.verdict] if fault is None else _one_line(fault.message)}"]
     if fault is not None and fault.update is not None:
-        lines.append(f"To see that update: tdlab explain, with --learner, --seed and --update {fault.update}.")
+        where = ["--learner", str(fault.learner), "--seed", str(fault.seed), "--point", str(fault.point or 0)]
+        lines.append(f"To see that update: tdlab explain RUN {shlex.join(where)} --update {fault.update}")
     for heading, items in (("Checked", audit.checked), ("Not checked", audit.not_checked)):
         if items:
             lines += ["", f"{heading}:", *(f"  - {_one_line(item)}" for item in items)]

@@ -49,7 +49,7 @@ class Player(Maker):
         action, needs_care = lane.turn(self._began + now, state, legal, settled, terminated)
         role.steps += 1
         role.earned += settled[1]
-        role.elapsed += settled[2]
+        role.since, role.until = min(role.since, now - settled[2]), now
         if has_ended := action == UNDRAWN and lane.agent.step_number() < 0:
             self._lane, role.ended = None, role.ended + 1
         if needs_care or role.steps >= role.due or role.ended >= role.last_episode:

@@ -176,6 +176,10 @@ class HostedRig(Rig):
     def at_end(self, stream: Stream) -> dict[str, Measures]:
         role, names = self._roles[stream.actor], dict.fromkeys((stream.actor, *(each.name for each in stream.pupils)))
         found = {name: self._trier.measures(stream, name) if self._trier else {} for name in names}
-        if not role.ended and role.elapsed and math.isfinite(rate := role.earned / role.elapsed):
+        if (
+            not role.ended
+            and role.since < role.until
+            and math.isfinite(rate := role.earned / (role.until - role.since))
+        ):
             found[stream.actor] = {"training_reward_rate": rate, **found[stream.actor]}
         return found

@@ -1,5 +1,6 @@
 """One actor in a model: its learner or rule, its decision makers' lanes, and the steps that they have taken."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -40,7 +41,7 @@ class Role:
     ) -> None:
         self.stream, self.lexicon, self.rule, self.warm_up = stream, lexicon, rule, warm_up
         self.steps = self.due = self.begun = self.ended = 0
-        self.earned = self.elapsed = 0.0
+        self.earned, self.since, self.until = 0.0, math.inf, 0.0
         self.last_episode = 0
         self.attend: Callable[[], None] = lambda: None
         self.warm: Callable[[], None] = lambda: None

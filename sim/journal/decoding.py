@@ -13,12 +13,12 @@ from learners.arrays import Array
 from sim.journal.faults import Damaged
 from sim.journal.log import Columns, joined
 from sim.journal.parquet_claims import claims_of
-from sim.journal.records import Segment, Table
+from sim.journal.records import OWNER, Segment, Table
 from sim.journal.segments import ENDS, EVENT, OPENING, TYPES, owners
 
 MAX_NUMBERS = 2**27
 """In one column of vector states."""
-_SPARE_BYTES = 2**20
+_SPARE_BYTES, _SPARE_NAMES = 2**20, 2**16
 _LINES = 4096
 _STATES = ("state", "next_state")
 _JSON_TYPES: dict[str, set[type]] = {"f": {float, int, str}, "b": {bool}, "i": {int}, "u": {int}}
@@ -32,7 +32,7 @@ class _Unfit(Exception):
 
 def decode(segment: Segment, data: bytes, seeds: Sequence[int]) -> Columns:
     """Return a segment's own columns, typed as they were written. `seeds` are those of its pieces."""
-    expected = owners(segment.table, segment.pieces, seeds)
+    expected = owners(segment.table, segment.pieces, seeds, ())
     try:
         columns = (_from_lines if segment.file.path.endswith(".jsonl") else _from_parquet)(
             segment.table, data, expected
@@ -61,11 +61,14 @@ def _type_of(table: Table, name: str, is_vector: bool) -> Any:
 def _from_parquet(table: Table, data: bytes, expected: dict[str, pl.Series]) -> Columns:
     rows, claims, scan = len(expected["seed"]), claims_of(data), pl.scan_parquet(data)
     _require(claims.rows == {rows}, "it has not as many rows as the journal says")
-    schema = scan.collect_schema()
+    schema, owner = scan.collect_schema(), OWNER[table]
+    if isinstance(schema[owner], pl.Enum):
+        expected = expected | {owner: expected[owner].cast(schema[owner])}
     widest = max(kind.size if isinstance(kind, pl.Array) else 1 for kind in schema.values())
-    # A column may hold each value in its dictionary too.
-    is_modest = claims.values <= 2 * rows * widest and claims.bytes <= 16 * rows * widest + _SPARE_BYTES
-    _require(is_modest and rows * widest <= MAX_NUMBERS, "it unpacks to more than its rows need")
+    # A column may hold each value in its dictionary too, and the owner's dictionary names everyone in the run.
+    numbers = rows * widest
+    is_modest = claims.values <= 2 * numbers + _SPARE_NAMES and claims.bytes <= 16 * numbers + _SPARE_BYTES
+    _require(is_modest and numbers <= MAX_NUMBERS, "it unpacks to more than its rows need")
     for name, found in schema.items():
         width, item = (found.size, found.inner) if isinstance(found, pl.Array) else (0, found)
         like = expected[name] if name in expected else pl.Series(np.zeros(0, _type_of(table, name, width > 0)))

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -57,7 +57,10 @@ class _Buffer:
 
 
 class Recorder:
-    def __init__(self, log: LogMode, send: Callable[[Parcel], None], to_files: bool) -> None:
+    def __init__(
+        self, log: LogMode, send: Callable[[Parcel], None], to_files: bool, everyone: Sequence[str] = ()
+    ) -> None:
+        self._everyone = everyone
         self.keeps_steps = log != "summary"
         self.to_files = to_files
         self._suffix, self._send = "jsonl" if log == "jsonl" else "parquet", send
@@ -114,9 +117,10 @@ class Recorder:
         columns, first = {name: column[: buffer.rows] for name, column in buffer.columns.items()}, buffer.pieces[0]
         stem = f"{table}/{first.trial:07}-{first.start:012}"
         if self.to_files:
-            from sim.journal.segments import encode
+            from sim.journal.segments import encode, owners
 
-            file = self._file(stem, self._suffix, encode(table, columns, buffer.pieces, buffer.seeds, self._suffix))
+            whose = owners(table, buffer.pieces, buffer.seeds, self._everyone)
+            file = self._file(stem, self._suffix, encode(table, whose, columns, self._suffix))
         else:
             file = File(f"{stem}-{first.name}", "", 0)
             self._parcel.columns[file.path] = columns

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,21 +49,24 @@ def repeated(values: Sequence[Any], counts: Sequence[int], dtype: Any) -> pl.Ser
     return pl.Series(values, dtype=dtype).gather(np.repeat(np.arange(len(values), dtype=np.uint32), counts))
 
 
-def owners(table: Table, pieces: Sequence[Piece], seeds: Sequence[int]) -> dict[str, pl.Series]:
-    """Return the columns that say whose each row is, so that a file can be read on its own."""
+def owners(
+    table: Table, pieces: Sequence[Piece], seeds: Sequence[int], everyone: Iterable[str]
+) -> dict[str, pl.Series]:
+    """Return the columns that say whose each row is, so that a file can be read on its own.
+
+    Each segment of a run lists `everyone` in it, since Polars reads files together only if their categories agree.
+    """
     names, counts = [piece.name for piece in pieces], [piece.rows for piece in pieces]
     return {
-        OWNER[table]: repeated(names, counts, pl.Enum(sorted(set(names)))),
+        OWNER[table]: repeated(names, counts, pl.Enum(sorted({*names, *everyone}))),
         "seed": repeated(seeds, counts, pl.Int64),
         "trial": repeated([piece.trial for piece in pieces], counts, pl.UInt32),
     }
 
 
-def encode(
-    table: Table, columns: Mapping[str, Array], pieces: Sequence[Piece], seeds: Sequence[int], suffix: str
-) -> bytes:
+def encode(table: Table, whose: dict[str, pl.Series], columns: Mapping[str, Array], suffix: str) -> bytes:
     """Return a segment's file."""
-    frame, file = pl.DataFrame(owners(table, pieces, seeds) | with_flags(columns)), io.BytesIO()
+    frame, file = pl.DataFrame(whose | with_flags(columns)), io.BytesIO()
     if suffix == "jsonl":
         _write_lines(table, frame, file)
     else:

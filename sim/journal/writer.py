@@ -25,13 +25,19 @@ class WritableLog(FolderLog):
         if earlier is not None:
             vars(self).update(vars(earlier))
         self.is_new = earlier is None
+        self._unwritten: list[Header] = []
         self._journal, self._chain = journal, Chain(self._write_line, self.last_hash)
 
     def accept(self, parcel: Parcel) -> None:
         self._record(parcel.commit, parcel.files)
 
     def append(self, record: Header | Seal, files: dict[str, bytes] | None = None) -> None:
-        self._record(record, files or {})
+        if isinstance(record, Header) and self.seal is not None:
+            # A finished run stays sealed until its extension has repeated it and has something to add.
+            self._unwritten.append(record)
+            self.apply(record)
+        else:
+            self._record(record, files or {})
 
     def _record(self, record: Record, files: dict[str, bytes]) -> None:
         # A file is durable and in place before the journal names it.
@@ -44,6 +50,8 @@ class WritableLog(FolderLog):
         if files:
             for folder in {(self.folder / path).parent for path in files} | {self.folder}:
                 _sync_folder(folder)
+        while self._unwritten:
+            self._chain.append(self._unwritten.pop())
         self._chain.append(record)
         self.apply(record)
 

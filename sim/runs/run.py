@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from learners.arrays import Floats
 from learners.errors import BadInput
+from learners.recommendation import greedy_table
 from learners.space import Space
 from sim.journal.log import Log
 from sim.journal.reader import FolderLog, open_log
@@ -55,18 +56,32 @@ class Run:
                 troubles | ({stream.actor: stream.message} if stream.status == "failed" else {})
             ).items():
                 swept = "".join(f", {key} = {value}" for key, value in self.scenario.swept(stream.point).items())
-                found.append(f"{name}, {stream.label or f'seed {stream.seed}'}{swept}: {message}")
+                found.append(f"{name}, {_trial_name(stream)}{swept}: {message}")
         return found
 
     @property
     def notes(self) -> list[str]:
         """What to know beside the results: of the source, of each learner's first trial, and of γ."""
-        first = {name: state for stream in reversed(self.streams) for name, state in stream.learners.items()}
-        notes = [*self.log.header.notes, *(f"{name}: {note}" for name, state in first.items() for note in state.notes)]
+        first = {name: stream for stream in reversed(self.streams) for name in stream.learners}
+        notes = list(self.log.header.notes)
+        for name, stream in first.items():
+            whose = name if self.streams[0].seed == self.streams[-1].seed else f"{name}, {_trial_name(stream)}"
+            notes += [f"{whose}: {note}" for note in (*stream.learners[name].notes, *self._untried(stream, name))]
         kinds = {keys.get("kind") for keys in self.scenario.settings.learners.values()} - {"differential-q"}
         if kinds and self.streams and all(stream.gamma == 1 for stream in self.streams) and not self._has_terminated():
             notes.append("gamma is 1 and no episode terminates, so values may grow without limit. Lower gamma.")
         return notes
+
+    def _untried(self, stream: StreamState, name: str) -> list[str]:
+        """A watcher cannot try an action for itself, so an initial value may stand as the best for ever."""
+        state, space = stream.learners[name], self.space(stream)
+        if name == stream.actor or state.status != "done" or not state.per_action or space.dimension:
+            return []
+        visits = self.final(stream, name, "visits")
+        is_best = greedy_table(self.final(stream, name), space) > 0
+        count = int((visits.any(axis=1) & (is_best & (visits == 0)).any(axis=1)).sum())
+        mend = "Let the actor explore, or set `initial` below any true value."
+        return [f"In {count:,} states it prefers an action that it never saw taken there. {mend}"] if count else []
 
     def _has_terminated(self) -> bool:
         blocks = (block for s in self.streams for block in self.log.blocks(s.trial, s.actor, "episodes"))
@@ -167,6 +182,10 @@ class Run:
     def __repr__(self) -> str:
         where = "in memory" if self.out is None else f"in {self.out}"
         return f"<Run of {self.scenario.name}: {self.log.header.trials:,} trials, {self.step_count:,} steps, {where}>"
+
+
+def _trial_name(stream: StreamState) -> str:
+    return stream.label or f"seed {stream.seed}"
 
 
 def _require_one(option: str, given: Iterable[object]) -> None:

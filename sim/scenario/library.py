@@ -17,6 +17,7 @@ from learners.errors import BadInput, BadKey, suggestion
 from learners.keys import choose
 from learners.space import Space
 from learners.values import MAX_CELLS
+from sim.scenario.neighbours import imported_beside, laid_out
 
 PYTHON = "python:"
 _PRIVATE = "_tdlab_plugin_"
@@ -116,8 +117,12 @@ class Library:
             raise BadKey(key, f'"{reference}" names nothing inside the file. Write it as "file.py:name".')
         source = (path := self.path(file, key)).read_bytes()
         self.code[reference] = _sha256(source)
+        if self.copies is not None:
+            path = laid_out(self.copies)[file]
         self.add_to_path(path.parent)
         module = _module(path, source)
+        if self.copies is None:
+            self.used |= imported_beside(file, path)
         if not hasattr(module, name):
             public = (other for other in vars(module) if not other.startswith("_"))
             raise BadKey(key, f'{file} defines no "{name}". {suggestion(name, public)}')

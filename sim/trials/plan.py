@@ -31,6 +31,11 @@ class Plan:
         self.trials = scenario.points * len(self.actors) * self.repeats
         self._rigs: dict[tuple[int, str], Rig] = {}
 
+    @property
+    def names(self) -> list[str]:
+        """Of all who act or learn."""
+        return [*self.scenario.at(0).settings.actors, *self.scenario.at(0).settings.learners]
+
     def slot(self, trial: int) -> Slot:
         rest, nth = divmod(trial, self.repeats)
         point, actor = divmod(rest, len(self.actors))

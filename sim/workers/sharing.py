@@ -66,7 +66,7 @@ def run_on_cluster(plan: Plan, log: Log, cluster: "Cluster", progress: Progress 
 def run_here(plan: Plan, log: Log, jobs: int | None, progress: Progress | None) -> None:
     """Run trials in this process, and in `jobs` − 1 others; by default on every core, once that would pay."""
     crew = Crew(log)
-    recorder = Recorder(log.header.log, crew.accept, isinstance(log, FolderLog))
+    recorder = Recorder(log.header.log, crew.accept, isinstance(log, FolderLog), plan.names)
     with ExitStack() as stack:
         pace = _Pace(plan.trials)
         may_hire = jobs is None and _is_portable(plan)

@@ -1,7 +1,6 @@
 """What runs in a worker. It touches no run's folder: the one process that writes there fetches each parcel."""
 
 import queue
-import sys
 import tempfile
 import threading
 import uuid
@@ -15,6 +14,7 @@ from sim.engine.transcript import Prefix
 from sim.journal.recorder import Parcel, Recorder
 from sim.journal.records import LogMode
 from sim.scenario.library import Library
+from sim.scenario.neighbours import place_for
 from sim.scenario.scenario import Scenario
 from sim.sources.scenario_source import source_of
 from sim.trials.plan import Plan
@@ -48,7 +48,7 @@ class Job:
 def job_for(plan: Plan, log: LogMode, to_files: bool, ships_files: bool) -> Job:
     library = plan.scenario.library
     ships_files |= library.copies is not None
-    files = {name: path.read_bytes() for name, path in (_neighbours(library) | library.used).items()}
+    files = {name: path.read_bytes() for name, path in library.used.items()}
     return Job(
         keys=plan.scenario.keys,
         objects=library.objects,
@@ -59,20 +59,6 @@ def job_for(plan: Plan, log: LogMode, to_files: bool, ships_files: bool) -> Job:
     )
 
 
-def _neighbours(library: Library) -> dict[str, Path]:
-    """Return the modules and packages that plug-ins have imported from their own folders."""
-    found = {}
-    plugins = {Path(name).parent: path.parent.resolve() for name, path in library.used.items() if path.suffix == ".py"}
-    for module_name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
-        top = module_name.partition(".")[0]
-        for named, folder in plugins.items():
-            is_beside = isinstance(file, str) and file.startswith((f"{folder / top}.py", f"{folder / top}/"))
-            if is_beside and top not in ("sim", "learners") and Path(str(file)).is_file():
-                found[str(named / Path(str(file)).relative_to(folder))] = Path(str(file))
-    return found
-
-
 class Shift:
     """One worker's part in one job. Trials run in a thread, which waits whenever its parcels have not been fetched."""
 
@@ -81,18 +67,12 @@ class Shift:
         scenario = Scenario(job.keys, library=library)
         self._plan = Plan(scenario, source_of(scenario), job.log != "summary")
         self._outbox: queue.Queue[Parcel | BaseException | None] = queue.Queue(2)
-        self._recorder = Recorder(job.log, self._post, job.to_files)
+        self._recorder = Recorder(job.log, self._post, job.to_files, self._plan.names)
 
     def _unpacked(self, files: Mapping[str, bytes]) -> dict[str, Path]:
         self._folder = tempfile.TemporaryDirectory(prefix="tdlab-")
-        root = Path(self._folder.name)
-        # Names are relative to a scenario that is not here, so they may climb out of its folder, or be absolute.
-        paths = {
-            name: root.joinpath(*(part.strip("/\\:").replace("..", "up") for part in Path(name).parts))
-            for name in files
-        }
+        paths = {name: place_for(name, Path(self._folder.name)) for name in files}
         for name, path in paths.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(files[name])
         return paths
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from learners.errors import BadInput
-from sim.cli.output import RunFolder, plain
+from sim.cli.output import RunFolder, plain, warn
 
 
 class _Terminal(io.RawIOBase):
@@ -44,13 +44,15 @@ def command(
     }
     filters: dict[str, Any] = {"learner": learner, "state": state, **ranges}
     chosen = conform("--format", format, Format | None) if format else None
+    if (opened := open_run(run)).digest is None:
+        warn(f"{run} is incomplete, so these are only the rows that it had logged. Finish it with --resume.")
     if out is not None:
-        export(run, table, out, chosen, **filters)
+        export(opened, table, out, chosen, **filters)
     elif sys.stdout.isatty() and chosen == "parquet":
         raise BadInput("Parquet is not text, and a terminal cannot show it. Add --out FILE.")
     else:
         target: Any = _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
-        write(open_run(run), table, target, chosen or "csv", Selection(**filters))
+        write(opened, table, target, chosen or "csv", Selection(**filters))
 
 
 def _numbers(option: str, text: str | None) -> range | None:

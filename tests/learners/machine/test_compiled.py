@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -82,3 +83,12 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     assert output(1, 2) == ["2"]
     assert output(1, 3) == ["compiling", "3"]
     assert output(2, 3) == ["compiling", "6"]
+
+
+def test_a_fingerprint_is_the_same_in_every_process():
+    script = (
+        "from learners.horizons.traces import Traces; from learners.machine.fingerprint import fingerprint;"
+        "print(fingerprint(Traces))"
+    )
+    environments = (os.environ | {"PYTHONHASHSEED": seed} for seed in "123")
+    assert len({subprocess.check_output([sys.executable, "-c", script], env=each) for each in environments}) == 1

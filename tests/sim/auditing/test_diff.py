@@ -46,7 +46,7 @@ def test_a_longer_run_parts_where_the_shorter_ends(tdlab):
     sim.run(cliff(steps=40, seeds=2), "other")
     text = tdlab("diff", "one", "other").out
     assert "number 30 of q, seed 0: the first run ends before it" in text
-    assert "1 trials of the second run, from seed 1" in text
+    assert '1 of the trials of "q" in the second run, from seed 1' in text
 
 
 def test_a_replay_is_paired_with_the_actor_that_it_repeats():
