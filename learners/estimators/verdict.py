@@ -43,5 +43,6 @@ def compare(found: Estimates) -> tuple[Verdict, str]:
     if gain.low > noise:
         return "better", f"The policy would return {gain.value:.4g} more an episode than the behaviour did {span}."
     if gain.high < -noise:
+        span = f"(95% interval {-gain.high:.4g} to {-gain.low:.4g} less)"
         return "worse", f"The policy would return {-gain.value:.4g} less an episode than the behaviour did {span}."
     return CANNOT_TELL, f"The difference from the behaviour, {gain.value:.4g} an episode, could be 0 {span}."

@@ -23,9 +23,14 @@ from sim.evaluation.separation import seen_by
 from sim.journal.reader import is_run
 from sim.journal.writer import require_unused
 from sim.runs.run import Run, open_run
-from sim.tables.policy_file import read_listed_policy
+from sim.tables.policy_file import ListedPolicy, listed_in, read_listed_policy
+from sim.tables.reading import frame_parts, is_frame, whole
 
 Resamples = Annotated[int, Range("a whole number from 100 to 100,000", 100, 100_000)]
+_UNCHECKED = (
+    "This holds only if the policy was learned from other episodes than these, which cannot be checked. "
+    "To have it checked, judge the folder of a replay that kept its steps."
+)
 
 
 @frozen
@@ -41,7 +46,7 @@ class _Trial:
 
 def evaluate(
     source: Any,
-    policy: Run | str | PathLike[str],
+    policy: Any,
     gamma: float | None = None,
     *,
     learner: str | None = None,
@@ -53,15 +58,15 @@ def evaluate(
 ) -> Evaluation:
     """Estimate what a policy would have returned on logged episodes, and say whether that beats the behaviour.
 
-    `source` is what `replay` takes, and `options` are the source options. `policy` is "uniform", a policy file, or a
-    run, in which `learner` and `seed` choose among several.
+    `source` is what `replay` takes, and `options` are the source options. `policy` is "uniform", a policy file or
+    frame, or a run, in which `learner` and `seed` choose among several.
     """
     resamples = None if resamples is None else conform("resamples", resamples, Resamples)
     if out is not None:
         require_unused(Path(out))
-    if not isinstance(policy, Run | str | PathLike):
-        raise BadInput(f'policy: a {type(policy).__name__} will not do. Give "uniform", a policy file or a run.')
-    if not isinstance(policy, Run) and policy != "uniform" and is_run(Path(policy)):
+    if not (isinstance(policy, Run | str | PathLike) or is_frame(policy)):
+        raise BadInput(f'policy: a {type(policy).__name__} will not do. Give "uniform", a file, a frame or a run.')
+    if isinstance(policy, str | PathLike) and policy != "uniform" and is_run(Path(policy)):
         policy = open_run(policy, trust_code=trust_code)
     learned = Learned.of(policy, learner, seed) if isinstance(policy, Run) else None
     if learned is None and (learner is not None or seed is not None):
@@ -71,13 +76,22 @@ def evaluate(
     reading = Reading.of(source, options, gamma, None if learned is None else learned.gamma)
     notes = list(reading.source.notes)
     if learned is not None:
-        trial, name = _of_learner(learned, reading, notes), f"{learned.name} of {learned.run.out or 'a run'}"
+        trial, name = _of_learner(learned, reading, notes), learned.title
+    elif isinstance(policy, str) and policy == "uniform":
+        log = reading.ready(reading.log)
+        trial, name = _Trial(log, Target((targets.uniform(log),))), policy
     else:
-        trial, name = _of_fixed(str(policy), reading, notes), str(policy)
+        listed = _listed(policy)
+        trial, name = _of_listed(listed, reading, notes), listed.name
     found = _judge(trial, name, reading, resamples or _affordable(trial.log), notes)
     if out is not None:
         found.save(out)
     return found
+
+
+def _listed(policy: Any) -> ListedPolicy:
+    name = "the policy frame"
+    return listed_in(whole(name, list(frame_parts(policy, name)))) if is_frame(policy) else read_listed_policy(policy)
 
 
 def _affordable(log: Gathered) -> int:
@@ -85,24 +99,26 @@ def _affordable(log: Gathered) -> int:
     return int(np.clip(250_000_000 // log.lengths.sum(), 200, 1000))
 
 
-def _of_fixed(policy: str, reading: Reading, notes: list[str]) -> _Trial:
-    log = reading.ready(reading.log)
-    if policy == "uniform":
-        return _Trial(log, Target((targets.uniform(log),)))
-    listed = read_listed_policy(policy)
+def _of_listed(listed: ListedPolicy, reading: Reading, notes: list[str]) -> _Trial:
+    log, origin, source = reading.ready(reading.log), listed.learned_from, reading.source
     target = Target((targets.from_file(listed, log, notes),))
-    fingerprint, _, held_out = listed.learned_from.partition("/")
-    if fingerprint != reading.source.fingerprint or not fingerprint:
+    if origin is None:
         notes.append("The policy is taken to have been chosen without looking at these episodes.")
         return _Trial(log, target)
-    if reading.options.holdout and str(reading.options.holdout) == held_out:
+    if not origin.is_in(source.fingerprint, source.hashes.values()):
+        return _Trial(log, target, "unchecked")
+    if origin.taught and reading.hash_of_the_rest() == origin.taught:
         return _Trial(log, target, "held-out")
-    mend = "Give --policy the run's folder" + (f", or add --holdout {held_out}." if held_out else ", to cross-fit.")
-    return _Trial(log, target, "none", f"The policy was learned from these very episodes, which flatter it. {mend}")
+    repeat = f", or repeat the replay's --holdout {origin.holdout} with the same --by, --where and --column, if any."
+    mend = "Give --policy the run's folder" + (repeat if origin.holdout else ", to cross-fit.")
+    return _Trial(log, target, "none", f"The policy was learned from this very log, which flatters it. {mend}")
 
 
 def _of_learner(learned: Learned, reading: Reading, notes: list[str]) -> _Trial:
-    seen = seen_by(learned, reading.source, reading.log, lambda: reading.as_read_with(learned.reading))
+    seen = seen_by(learned, reading)
+    if seen is None:
+        log = reading.ready(reading.log)
+        return _Trial(log, _target(log, lambda _: learned.chances(log), 1, notes), "unchecked")
     log = reading.ready(reading.log if seen.all() else reading.log.take(~seen))
     if not seen.all():
         if seen.any():
@@ -135,6 +151,8 @@ def _judge(trial: _Trial, policy: str, reading: Reading, resamples: int, notes: 
     judged = assess(log, trial.target, is_estimated=is_estimated, resamples=resamples)
     if trial.objection:
         judged = evolve(judged, verdict=CANNOT_TELL, why=trial.objection, reliable=False)
+    if trial.separation == "unchecked":
+        judged = evolve(judged, why=f"{judged.why} {_UNCHECKED}")
     if is_estimated:
         notes.append("No hidden cause is assumed: only the state may have borne on both a choice and what came of it.")
     if (fitted := judged.found.values["fqe"]) and fitted.low is None and log.clusters > 1:

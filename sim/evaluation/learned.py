@@ -34,10 +34,24 @@ class Learned:
 
     @classmethod
     def of(cls, run: Run, learner: str | None = None, seed: int | None = None) -> Self:
+        people = {stream.seed: stream.label for stream in run.streams if stream.label is not None}
+        if len(people) > 1 and seed not in people:
+            choices = ", ".join(f"--seed {number} for {label}" for number, label in list(people.items())[:3])
+            raise BadInput(
+                f"this run has a policy for each of {len(people):,} participants. Choose one ({choices}"
+                f"{', ...' * (len(people) > 3)}), or replay without --by to learn one policy from them all."
+            )
         stream, name = policy_holder(run, learner, seed)
         if not stream.learners[name].per_action:
             raise BadInput(f'"{name}" learned state values, which recommend no action. Use one such as fitted-q.')
         return cls(run, stream, name)
+
+    @property
+    def title(self) -> str:
+        whose = "" if self.stream.label is None else f" (participant {self.stream.label})"
+        if not whose and len({stream.seed for stream in self.run.streams}) > 1:
+            whose = f" (seed {self.stream.seed})"
+        return f"{self.name}{whose} of {self.run.out or 'a run'}"
 
     @property
     def keys(self) -> Keys:

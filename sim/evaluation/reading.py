@@ -4,7 +4,7 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any, Self
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from learners.errors import BadInput, BadKey
 from learners.keys import Keys, configure
@@ -15,6 +15,7 @@ from sim.sources.opening import open_source
 from sim.sources.options import SourceOptions
 from sim.sources.recording import Source
 from sim.sources.run_folder import source_in
+from sim.tables.origin import episodes_hash
 
 _MENDS = "--behaviour estimate, --behaviour uniform, --behaviour FILE or --column probability=COLUMN"
 
@@ -61,12 +62,18 @@ class Reading:
         """Return episodes to judge on, with probabilities that are estimated from those episodes if at all."""
         return log.with_estimated_probabilities() if self.probabilities == "estimated" else log
 
+    def hash_of_the_rest(self) -> str | None:
+        """Return the `episodes_hash` of the episodes that `holdout` keeps from being judged."""
+        if self.options.holdout is None or (rest := self.as_read_with(asdict(self.options))) is None:
+            return None
+        return episodes_hash(block.episodes for recording in rest.recordings for block in recording.blocks())
+
     def as_read_with(self, theirs: Keys) -> Source | None:
         """Return the episodes that a run with these source options would have learned from, if that can be told."""
         if isinstance(self.data, Run | Source):
             return self.source
         with suppress(BadInput):
-            split = configure(SourceOptions, {key: theirs[key] for key in ("holdout", "by") if key in theirs})
+            split = configure(SourceOptions, {key: theirs[key] for key in ("holdout", "by") if theirs.get(key)})
             return open_source(self.data, evolve(self.options, holdout=split.holdout, by=split.by), self.source.gamma)
         return None
 

@@ -22,7 +22,7 @@ TITLES = {
     "wdr": "weighted doubly robust",
     "fqe": "fitted Q evaluation",
 }
-Separation = Literal["independent", "held-out", "cross-fitted", "none"]
+Separation = Literal["independent", "held-out", "cross-fitted", "unchecked", "none"]
 
 
 @frozen(kw_only=True)

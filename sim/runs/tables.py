@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import orjson
@@ -19,9 +20,12 @@ from sim.labels import ANY_STATE, natural, state_labels
 from sim.runs.regrouping import blocks_by_name
 from sim.runs.run import Run
 from sim.runs.selection import Selection
+from sim.tables.origin import Origin, episodes_hash
 
 TABLES = ("steps", "updates", "episodes", "values", "policy", "measures")
 _ROWS = 2**18
+
+_ORIGINS: WeakKeyDictionary[Run, str] = WeakKeyDictionary()
 
 
 class _Part(NamedTuple):
@@ -43,8 +47,16 @@ def frames(run: Run, table: str, selection: Selection) -> Iterator[pl.DataFrame]
             frame = _with_fallback(frame, space)
         yield _filtered(frame, selection)
     if is_empty:
-        names = ["state", "action", "probability", "visits"] if table == "policy" else [*TYPES[table]]  # type: ignore[index]
+        names = ["state", "action", "probability", "visits"] if table == "policy" else _column_names(table)  # type: ignore[index]
+        names = ["update", *names] if table == "updates" else names
         yield pl.DataFrame(schema=[OWNER.get(table, "learner"), "seed", *names])  # type: ignore[call-overload]
+
+
+def _column_names(table: Any) -> list[str]:
+    return [
+        *(name for name in TYPES[table] if name != "end"),
+        *(["terminated", "truncated"] if table == "steps" else []),
+    ]
 
 
 def _require_table(run: Run, table: str, selection: Selection) -> None:
@@ -143,11 +155,21 @@ def _frame(run: Run, table: str, parts: list[_Part]) -> pl.DataFrame:
     frame = _labelled(frame, space, is_weights=table == "values" and space.dimension > 0)
     if table == "steps":
         return _steps(frame, space, numbers == 0)
-    if table == "policy" and (fingerprint := run.log.header.source_fingerprint) and "run" not in run.log.header.sources:
-        # So that evaluate can tell when the file is judged on the episodes that it came from.
-        holdout = (run.scenario.settings.source or {}).get("holdout")
-        return frame.with_columns(learned_from=pl.lit(f"log-{fingerprint}" + (f"/{holdout}" if holdout else "")))
+    if table == "policy" and run.log.header.source_fingerprint and "run" not in run.log.header.sources:
+        return frame.with_columns(learned_from=pl.lit(_learned_from(run)))
     return frame.fill_nan(None) if table == "measures" else frame
+
+
+def _learned_from(run: Run) -> str:
+    """So that evaluate can tell when a policy is judged on the episodes that it came from."""
+    if run not in _ORIGINS:
+        header, settings, taught = run.log.header, run.scenario.settings, ""
+        if holdout := (settings.source or {}).get("holdout", ""):
+            streams = {stream.seed: stream for stream in run.streams}.values()
+            blocks = [block for one in streams for block in run.log.blocks(one.trial, one.actor, "episodes")]
+            taught = episodes_hash(blocks, settings.passes) if blocks else ""
+        _ORIGINS[run] = str(Origin.of(header.source_fingerprint, header.sources.values(), str(holdout), taught))
+    return _ORIGINS[run]
 
 
 def _choice(run: Run, point: int, key: str) -> int:

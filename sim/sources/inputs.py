@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 from learners.errors import BadInput
 from sim.sources import minari_data
 from sim.tables.layout import Layout
-from sim.tables.reading import SUFFIXES, frame_parts, read_parts
+from sim.tables.reading import SUFFIXES, frame_parts, is_frame, read_parts
 from sim.tables.table import Table
 
 FRAME = "the data frame"
@@ -64,7 +64,7 @@ def _sha256(path: str) -> str:
 def _inputs(item: Any, frame_name: str) -> list[Input]:
     if hasattr(item, "iterate_episodes"):
         return [Input(str(item.id), lambda _: minari_data.parts(str(item.id), item))]
-    if type(item).__name__ in ("DataFrame", "LazyFrame") or hasattr(item, "iloc"):
+    if is_frame(item):
         return [Input(frame_name, lambda _: frame_parts(item, frame_name))]
     if not isinstance(item, str | os.PathLike):
         raise BadInput(f"a {type(item).__name__} cannot be read. Give a path, a list of paths or a data frame.")

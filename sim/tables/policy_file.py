@@ -12,6 +12,7 @@ from learners.errors import BadInput, suggestion
 from learners.space import Space
 from sim.labels import ANY_STATE
 from sim.tables.cells import tidied
+from sim.tables.origin import Origin
 from sim.tables.reading import read_table
 from sim.tables.table import Table
 
@@ -28,8 +29,8 @@ class ListedPolicy:
     actions: tuple[str, ...]
     probabilities: Floats
     """By state and action; each row sums to 1."""
-    learned_from: str = ""
-    """For a replay's export: the fingerprint of its source, then any share held out after a "/"."""
+    learned_from: Origin | None = None
+    """For a replay's export."""
 
     def rows_for(self, states: Sequence[str]) -> Floats:
         """Return the probabilities of this file's actions in the given states, with NaN where it lacks one."""
@@ -60,7 +61,10 @@ def _places(wanted: pl.Series, known: pl.Series) -> pl.Series:
 
 def read_listed_policy(path: str | PathLike[str]) -> ListedPolicy:
     """Return a policy file's contents, checked, without reference to any space."""
-    table = read_table(path, ("state", "action", "probability"))
+    return listed_in(read_table(path, ("state", "action", "probability")))
+
+
+def listed_in(table: Table) -> ListedPolicy:
     exported = is_one_export(table)
     states, actions = table.labels("state", exported=exported), table.labels("action", exported=exported)
     is_plain_choice = not table.has("probability") and table.frame.width == 2
@@ -78,13 +82,13 @@ def read_listed_policy(path: str | PathLike[str]) -> ListedPolicy:
         table.refuse(wrong, "state", f", whose probabilities sum to {total:.6g}. Make them sum to 1.")
     # An exact file keeps its very bits.
     probabilities /= np.where(np.abs(sums - 1) < 1e-12, 1.0, sums)[:, None]
-    origin = str(table.column("learned_from")[0]).removeprefix("log-") if table.has("learned_from") else ""
+    origin = Origin.parse(str(table.column("learned_from")[0])) if table.has("learned_from") else None
     return ListedPolicy(table.name, tuple(state_labels), tuple(action_labels), probabilities, origin)
 
 
 def is_one_export(table: Table) -> bool:
     """Return whether tdlab exported the table, which must then hold one learner and one seed."""
-    for name in ("learner", "seed", "participant"):
+    for name in ("learner", "participant", "seed"):
         if table.has(name) and (count := table.column(name).n_unique()) > 1:
             mend = "Export it with --learner NAME" if name == "learner" else f"Keep the rows of one {name}"
             raise BadInput(f"{table.name}: this holds the rows of {count:,} {name}s, where one is needed. {mend}.")

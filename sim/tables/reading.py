@@ -33,9 +33,12 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".zip", *_PARQUET, *_RECORDS, *_WORKBOOKS, *
 
 def read_table(path: str | PathLike[str], expect: Sequence[str] = (), header: Sequence[str] | None = None) -> Table:
     """Return a whole table that has at least one row. The columns to `expect` tell the header from titles."""
-    parts = list(read_parts(path, Layout(expect=expect, header=header)))
+    return whole(str(path), list(read_parts(path, Layout(expect=expect, header=header))))
+
+
+def whole(name: str, parts: list[Table]) -> Table:
     if not sum(map(len, parts)):
-        raise BadInput(f"{path}: there are no rows below the header. Save or export it again.")
+        raise BadInput(f"{name}: there are no rows below the header. Save or export it again.")
     frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
     return evolve(parts[0], frame=frame, rows=np.concatenate([part.rows for part in parts]))
 
@@ -53,6 +56,10 @@ def read_parts(path: str | PathLike[str], layout: Layout) -> Iterator[Table]:
         raise BadInput(f"{name}: there is no such file. {hint}") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         raise _unreadable(name, error) from None
+
+
+def is_frame(data: Any) -> bool:
+    return isinstance(data, pl.DataFrame | pl.LazyFrame) or hasattr(data, "iloc")
 
 
 def frame_parts(data: Any, name: str = "the data frame") -> Iterator[Table]:

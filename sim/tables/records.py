@@ -116,7 +116,9 @@ def _series(values: list[Any], depth: int) -> pl.Series:
     if kinds == {int, float}:
         return pl.Series(values, dtype=pl.Float64)
     if len(kinds) <= 1 and dict not in kinds:
-        return pl.Series(values, strict=False)
+        series = pl.Series(values, strict=False)
+        # Such as pandas's intervals and periods, which serve as labels.
+        return pl.Series([v if v is None else str(v) for v in values]) if series.dtype == pl.Object else series
     texts = [v if v is None or isinstance(v, str) else orjson.dumps(v, default=str).decode() for v in values]
     return pl.Series(texts, dtype=pl.String)
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import sim
+from learners.errors import BadInput
 
 CANNOT_TELL = "this data cannot tell"
 
@@ -58,8 +59,9 @@ def test_only_the_held_out_episodes_judge(learn):
 
 
 def test_another_log_is_used_whole(learn):
-    found = evaluate(log(seed=1), learn(log()))
-    assert (found.separation, found.episodes) == ("independent", 1200)
+    found = evaluate(log(seed=1), run := learn(log()))
+    separation = "unchecked" if sim.open_run(run).log.header.log == "summary" else "independent"
+    assert (found.separation, found.episodes) == (separation, 1200)
 
 
 def test_the_same_file_read_another_way_is_still_the_runs_own(learn, tmp_path):
@@ -107,7 +109,9 @@ def test_an_exported_policy_remembers_its_log(tdlab):
 
     assert verdict("log.csv") == ("none", CANNOT_TELL)
     assert verdict("log.csv", "--holdout", "0.4") == ("held-out", "better")
-    assert verdict("other.csv") == ("independent", "better")
+    assert verdict("other.csv") == ("unchecked", "better")
+    for reading in (("--where", "episode > 0"), ("--column", "reward=reward * 100")):
+        assert verdict("log.csv", *reading) == ("none", CANNOT_TELL)
 
 
 def test_cross_fitting_a_plug_in_needs_trust(tdlab):
@@ -117,3 +121,40 @@ def test_cross_fitting_a_plug_in_needs_trust(tdlab):
     refused = tdlab("evaluate", "log.csv", "--policy", "run")
     assert (refused.code, "--trust-code" in refused.err) == (2, True)
     assert "cross-fitted" in tdlab("evaluate", "log.csv", "--policy", "run", "--trust-code").out
+
+
+def test_an_exported_policy_is_held_out_only_by_its_own_split():
+    frame = log(states=3).with_columns(person=pl.col("episode") % 50)
+    policy = sim.replay(frame, "fitted-q", holdout=0.5, passes=2).policy
+    assert evaluate(frame.reverse(), policy, holdout=0.5).separation == "held-out"
+    assert evaluate(frame, policy, holdout=0.5, by="person").separation == "none"
+    assert evaluate(frame.with_columns(pl.col("episode") + 1), policy, holdout=0.5).separation == "none"
+
+
+def test_a_run_in_memory_finds_its_episodes_in_a_part_of_its_frame():
+    frame = log()
+    run = sim.replay(frame, "fitted-q")
+    assert evaluate(frame[1:], run).separation == "cross-fitted"
+    assert evaluate(frame, run, column={"reward": "100 * reward"}).separation == "cross-fitted"
+    found = evaluate(frame[500:], sim.replay(frame[:700], "fitted-q"))
+    assert (found.separation, found.episodes) == ("held-out", 500)
+
+
+def test_a_verdict_says_when_independence_cannot_be_checked():
+    found = evaluate(log(states=3)[1:], sim.replay(log(states=3), "fitted-q").policy)
+    assert (found.separation, "cannot be checked" in found.why) == ("unchecked", True)
+
+
+def test_a_participants_policy_is_chosen_and_named_as_such():
+    frame = log(states=3).with_columns(person=pl.format("P{}", pl.col("episode") % 2))
+    run = sim.replay(frame, "fitted-q", by="person")
+    with pytest.raises(BadInput, match=r"2 participants.*--seed 1 for P1"):
+        evaluate(frame, run)
+    found = evaluate(frame, run, seed=1)
+    assert (found.policy, found.episodes) == ("fitted-q (participant P1) of a run", 600)
+
+
+def test_a_loss_and_its_interval_have_the_same_sign():
+    policy = pl.DataFrame({"state": [0, 1, 2], "action": [1, 2, 0]})
+    found = evaluate(log(states=3, signal=1.0), policy)
+    assert (found.verdict, "-" in found.why) == ("worse", False)
