@@ -12,7 +12,7 @@ _SHOWN_DISAGREEMENTS = 4
 
 def replay_parts(run: Run) -> Iterator[str]:
     returns = [stream.mean_return for stream in run.streams if stream.mean_return is not None]
-    mean = f"; the logged episodes' mean undiscounted return is {number(sum(returns) / len(returns))}" if returns else ""
+    mean = f"; the log's mean undiscounted return is {number(sum(returns) / len(returns))}" if returns else ""
     yield f"gamma = {number(run.streams[0].gamma)}, passes = {run.scenario.settings.passes}{mean}"
     found = findings(run)
     rows = [(f.name, f.settings, f.start_value, f.start_action, f.states, f.disagreements) for f in found[:_SHOWN_ROWS]]

@@ -26,6 +26,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "lists": (bool, None, "A row holds an episode, in list cells."),
     "steps_per_row": (int, "N", 'A row holds N steps, as in --column action="choice1;choice2".'),
     "chain": (bool, None, "An episode ends where the next state is not the following row's state."),
+    "final_rows": (str, "state|reward", "A last row with no action holds the final state, or a reward as well."),
     "vector": (bool, None, "The state's columns are a vector of numbers, for learners with features."),
     "blank_reward": (float, "NUMBER", "What a blank reward means."),
     "time_format": (str, "FORMAT", "How dates are written, such as %d/%m/%Y."),

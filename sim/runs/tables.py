@@ -47,7 +47,7 @@ def frames(run: Run, table: str, selection: Selection) -> Iterator[pl.DataFrame]
             frame = _with_fallback(frame, space)
         yield _filtered(frame, selection)
     if is_empty:
-        names = ["state", "action", "probability", "visits"] if table == "policy" else _column_names(table)  # type: ignore[index]
+        names = ["state", "action", "probability", "visits"] if table == "policy" else _column_names(table)
         names = ["update", *names] if table == "updates" else names
         yield pl.DataFrame(schema=[OWNER.get(table, "learner"), "seed", *names])  # type: ignore[call-overload]
 

@@ -1,5 +1,6 @@
 """A log's spooled steps as a Source: one recording a trial, with probabilities, discounts and times."""
 
+import shlex
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -29,6 +30,7 @@ class Assembly:
         self._space = self._numbering.space(self._spans)
         self._counts = np.zeros((self._space.states, len(self._space.actions)), np.uint32)
         self._spaces = self._with_support()
+        self._note_letter_case()
         self._behaviour, self._chances = self._find_behaviour()
         self._gamma, self._keeps_discounts = self._settle(gamma, needs_gamma)
 
@@ -43,7 +45,25 @@ class Assembly:
             behaviour=self._behaviour,
             fingerprint=f"{log.encoder.content:016x}",
             roles=log.shaper.roles.described(),
+            unused=log.shaper.unused(),
         )
+
+    def _note_letter_case(self) -> None:
+        roles = self._log.shaper.roles
+        for role in () if roles.is_export else ("state", "action"):
+            labels = self._log.encoder.words[role].labels()
+            lowered = labels.str.to_lowercase()
+            if (lowered != labels).any() and (is_twin := lowered.is_duplicated()).any():
+                one, other = labels.filter(lowered == lowered.filter(is_twin)[0]).head(2)
+                mend = "; ".join(", ".join(map(self._lowered, terms)) for terms in roles.terms[role])
+                self._log.findings.note(
+                    f'The {role}s "{one}" and "{other}" differ only in letter case, and count as different. '
+                    f"If they are the same, use --column {shlex.quote(f'{role}={mend}')}"
+                    + (f", and likewise for next_{role}." if f"next_{role}" in roles else ".")
+                )
+
+    def _lowered(self, term: str) -> str:
+        return f'lower("{term}")' if self._log.shaper.is_column(term) else f"lower({term})"
 
     def _with_support(self) -> dict[Trial, Space]:
         """Return each trial's space. A learner knows only what its own trial tried."""

@@ -28,7 +28,11 @@ def split(text: str, mark: str) -> list[str]:
 
 def columns_in(table: Table, text: str) -> list[str]:
     """Return the table's columns that an expression reads."""
-    return [table.find(name) for name in ([text] if table.has(text) else _parsed(text).meta.root_names())]
+    return [table.find(name) for name in names_read(table, text)]
+
+
+def names_read(table: Table, text: str) -> list[str]:
+    return [text] if table.has(text) else _parsed(text).meta.root_names()
 
 
 def evaluate(table: Table, text: str) -> pl.Series:

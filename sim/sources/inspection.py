@@ -17,6 +17,7 @@ from sim.tables.policy_file import positions
 
 RARE = 5
 """A state and action logged fewer times than this is rare."""
+_FIRST_STATES = 8
 
 
 @frozen
@@ -39,6 +40,8 @@ class Coverage:
 class Inspection:
     columns: Mapping[str, str]
     """By role, the column or expression that was read."""
+    unused: tuple[str, ...]
+    """The other columns."""
     steps: int
     trials: int
     """Participants, or the seeds of a run."""
@@ -51,6 +54,7 @@ class Inspection:
     """Undiscounted."""
     states: int
     """How many labels there are; 0 where states are vectors."""
+    first_states: tuple[str, ...]
     dimension: int
     actions: Mapping[str, int]
     """How often each was taken."""
@@ -92,6 +96,7 @@ def inspect(data: Any, **options: Any) -> Inspection:
     least = chances.spread() if source.has_probabilities else None
     return Inspection(
         columns=source.roles,
+        unused=source.unused,
         steps=chances.count,
         trials=len(source.recordings),
         episodes=lengths.count,
@@ -100,6 +105,7 @@ def inspect(data: Any, **options: Any) -> Inspection:
         lengths=lengths.spread(),
         returns=returns.spread(),
         states=counts.space.states,
+        first_states=tuple(map(counts.space.label, range(min(counts.space.states, _FIRST_STATES)))),
         dimension=counts.space.dimension,
         actions=dict(zip(counts.space.actions, counts.cells.sum(axis=0).tolist(), strict=True)),
         coverage=counts.coverage(),

@@ -15,6 +15,8 @@ OPEN = 8
 """The end of an export's episode that has neither flag: none if it is its trial's last, and otherwise truncated."""
 _KEPT = ("file", "row", "state", "action", "reward", "probability", "discount", "undiscounted", "legal", "lane")
 _OWN_EPISODES = "If these are different episodes, tell them apart, as in --column episode=file,episode or --by person."
+_TIME_MENDS = "If it tells when each step was taken, add --column step=time."
+_KEEP_ORDER = "If it is something else, such as a response time, add --column time=0 to keep the file's order."
 
 
 class Linker:
@@ -55,6 +57,13 @@ class Linker:
         elif len(self._findings.files) > 1:
             problem = "its episode began in another file, and there is no step column to show that it goes on here."
             refuse(rows, changes(rows["file"]) & ~starts, f"{problem} {_OWN_EPISODES}")
+        if "order" not in rows and (times := rows.get("time", rows.get("clock"))) is not None:
+            mend = _TIME_MENDS if "key" in rows else "Sort the rows by time, or add --column episode=NAME."
+            problem = f"time is earlier than in the row before, in the same episode. {mend} {_KEEP_ORDER}"
+            refuse(rows, np.append(False, times[1:] < times[:-1]) & ~starts, problem)
+            if "time" in rows and times.any():
+                what = "Rows with the same time as the one before, which keep the file's order"
+                self._findings.count(rows, ~changes(times) & ~starts, what)
         for role in ("terminated", "truncated"):
             if role in rows:
                 mend = f"If the rows are out of order, add --column step=NAME. {_OWN_EPISODES}"
@@ -96,12 +105,15 @@ class Linker:
         if self._options.time_unit is None or "duration" in rows:
             names = ("duration", "time") if self._is_export else ("duration",)
             return {name: rows[name] for name in names if name in rows}
-        durations = np.diff(rows["time"], append=0.0) / unit_of(self._options.time_unit)[0]
-        durations[last] = 1.0
+        following = np.roll(rows["time"], -1)
+        following[last] = rows["until"][last] if "until" in rows else np.nan
+        durations = (following - rows["time"]) / unit_of(self._options.time_unit)[0]
+        untimed = last[np.isnan(durations[last])]
+        durations[untimed] = 1.0
         problem = "the following step's time is earlier than this one's. Correct the times."
         self._findings.refuse(rows, durations < 0, problem)
         # Nothing says how long a last step took, so what follows it cannot be discounted.
-        ends[last[ends[last] == TRUNCATED]] |= BLIND
+        ends[untimed[ends[untimed] == TRUNCATED]] |= BLIND
         return {"duration": np.abs(durations)}
 
     def _successors(self, rows: Rows, ends: Array, last: Integers) -> Rows:

@@ -12,6 +12,7 @@ from learners.errors import BadInput
 from learners.steps import BLIND, TERMINATED
 from sim.sources import ordering
 from sim.sources.encoding import Encoder
+from sim.sources.final_rows import fold
 from sim.sources.findings import Findings, Rows, select
 from sim.sources.hashing import falls_within
 from sim.sources.inputs import Input
@@ -67,6 +68,8 @@ class Log:
             log.findings.note(
                 "The rows were not in order. Those that share an episode or a trial were brought together."
             )
+        if not log.trials and options.holdout is None:
+            raise BadInput(f"{inputs[0].name}: no row has an action. Check --column action.")
         if not log.trials:
             side, mend = ("is held out", "Raise") if held_out else ("is left", "Lower")
             raise BadInput(f"with --holdout {options.holdout}, no episode {side}. {mend} it.")
@@ -81,6 +84,10 @@ class Log:
         roles = self.shaper.roles
         linker, identities = Linker(self.options, self.findings, roles.is_export), Spool()
         for rows, starts in ordering.whole_episodes(parts, self.options, roles.has_lists):
+            if self.options.final_rows:
+                rows, starts = fold(rows, starts, self.findings, adds_rewards=self.options.final_rows == "reward")
+                if not len(starts):
+                    continue
             heads = self._heads(rows, starts, identities)
             if self.options.holdout is not None:
                 kept = self._is_held_out(heads, self.options.holdout) == held_out

@@ -6,9 +6,10 @@ import polars as pl
 
 from learners.arrays import Floats
 from learners.errors import BadKey
-from sim.tables.cells import tidied
+from sim.tables.cells import as_numbers, tidied
 from sim.tables.table import Table
 
+_TIME_OF_DAY = r"^\d\d?(:\d\d){1,2}(\.\d+)?$"
 _SECONDS = (
     dict.fromkeys(("ms", "millisecond"), 1e-3)
     | dict.fromkeys(("s", "sec", "second"), 1.0)
@@ -33,25 +34,50 @@ def unit_of(given: str | float) -> tuple[float, bool]:
     raise BadKey("time_unit", f'"{given}" is no unit of time. {mend}')
 
 
-def moments(table: Table, role: str, time_format: str | None) -> tuple[Floats, bool]:
+def moments(table: Table, role: str, time_format: str | None, other_mend: str = "") -> tuple[Floats, bool]:
     """Return a column of numbers as it is, or of dates in microseconds, and whether it held dates."""
     column = table.column(role)
     if time_format and role == "time" and column.dtype.is_numeric():
         column = tidied(column.cast(pl.String))
     if column.dtype == pl.String:
         text = column.str.strip_chars()
+        if (
+            role == "step"
+            and text.head(1).str.contains(_TIME_OF_DAY).any()
+            and text.str.contains(_TIME_OF_DAY).fill_null(False).all()
+        ):
+            return clock_readings(text), False
         is_dated = text.head(100).str.contains(r"\d[-/:]\d|\d\.\d+\.\d|\d [A-Za-z]{3}|^[A-Za-z]{3,9} \d+,").any()
         if is_dated or (time_format and role == "time"):
             column = _dates(text, time_format)
             mend = "Write it like 2024-01-31 14:05, or give its form, as in --time-format %d/%m/%Y."
-            table.refuse(column.is_null(), role, f", which is not clearly a date. {mend}")
+            problem = f"is not clearly a date. {mend}"
+            if time_format:
+                mend = "Correct the row, or make the format match the whole cell (%H:%M:%S is a time of day)."
+                problem = f'does not fit the format "{time_format}". {mend}'
+            table.refuse(column.is_null(), role, f", which {problem}{other_mend}")
     elif column.dtype.is_temporal():
-        table.refuse(column.is_null(), role, ". Fill it in, or remove the row.")
+        table.refuse(column.is_null(), role, f". Fill it in, or remove the row.{other_mend}")
     if not column.dtype.is_temporal():
         return table.numbers(role), False
     is_span = isinstance(column.dtype, pl.Duration | pl.Time)
     exact = column.cast(pl.Duration("us")) if is_span else column.dt.epoch("us")
     return exact.to_physical().fill_null(0).cast(pl.Float64).to_numpy(), True
+
+
+def holds_dates(column: pl.Series) -> bool:
+    """Return whether a column is of calendar dates, as opposed to numbers, spans or times of day."""
+    if column.dtype != pl.String:
+        return isinstance(column.dtype, pl.Date | pl.Datetime)
+    date = r"\d[-/.]\d+[-/.]\d|\d{4}-\d|\d[ -][A-Za-z]{3,9}[ -]\d|[A-Za-z]{3} \d+,"
+    return column.drop_nulls().head(100).str.contains(date).any()
+
+
+def clock_readings(column: pl.Series) -> Floats:
+    """Return numbers that rise with a column of numbers, spans or times of day; NaN for any other cell."""
+    if column.dtype == pl.String:
+        column = column.str.replace_all(":", "", literal=True)
+    return as_numbers(column.to_physical() if column.dtype.is_temporal() else column, prefers_comma=True).to_numpy()
 
 
 def _dates(text: pl.Series, time_format: str | None) -> pl.Series:

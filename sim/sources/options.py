@@ -33,6 +33,8 @@ class SourceOptions:
     """How many steps a row holds; each role then lists an expression for each, with `;` between."""
     chain: bool = False
     """Whether an episode ends where a row's next state is not the following row's state."""
+    final_rows: Literal["state", "reward"] | None = None
+    """What a last row with no action records: the final state and end flags, or a part of the last reward too."""
     vector: bool = False
     """Whether the state's columns are a vector of numbers, and not the parts of a label."""
     blank_reward: float | None = None

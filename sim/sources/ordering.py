@@ -107,7 +107,7 @@ def _starts(rows: Rows, options: SourceOptions, has_lists: bool) -> Flags:
         raise OutOfOrder
     if options.chain:
         starts[1:] |= differs(rows["next_state"][:-1], rows["state"][1:])
-    if "key" not in rows and options.max_steps is not None:
+    if "key" not in rows and "final" not in rows and options.max_steps is not None:
         places = np.arange(len(starts))
         starts |= (places - np.maximum.accumulate(places * starts)) % options.max_steps == 0
     return starts
@@ -115,7 +115,7 @@ def _starts(rows: Rows, options: SourceOptions, has_lists: bool) -> Flags:
 
 def _implied_starts(rows: Rows, options: SourceOptions) -> Flags:
     """With no ids, an episode ends with its file, at a flag, or where the steps start again."""
-    flags = [rows[role] for role in FLAGS if role in rows]
+    flags = [rows[role] for role in (*FLAGS, "final") if role in rows]
     if not (flags or "order" in rows or options.chain or options.max_steps or options.ends):
         raise BadInput(
             "nothing says which rows make an episode. Add --column episode=NAME; --ends every-row if each row is one; "
@@ -124,6 +124,9 @@ def _implied_starts(rows: Rows, options: SourceOptions) -> Flags:
     starts = changes(rows["file"])
     for flag in flags:
         starts[1:] |= flag[:-1]
+    if "final" in rows:
+        # The flag may be on the last step as well as on the final row that follows it.
+        starts[1:] &= ~rows["final"][1:] | rows["final"][:-1] | changes(rows["file"])[1:]
     if "order" in rows:
         starts[1:] |= rows["order"][1:] <= rows["order"][:-1]
     return starts

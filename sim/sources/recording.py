@@ -64,3 +64,5 @@ class Source:
     """A hash of the rows' states, actions and rewards, held out or not, whatever their order and format."""
     roles: Mapping[str, str] = field(factory=dict)
     """How each role was read."""
+    unused: tuple[str, ...] = ()
+    """The columns that nothing was read from."""

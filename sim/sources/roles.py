@@ -40,6 +40,8 @@ class Roles:
     """By role, the terms for each of the steps that a row holds, or just one for all of them."""
     is_export: bool
     has_lists: bool
+    guesses_time: bool
+    """Whether `time` is read only for its name, and so may be something else, such as a response time."""
 
     def __contains__(self, role: str) -> bool:
         return role in self.terms
@@ -70,13 +72,17 @@ def assign(table: Table, options: SourceOptions) -> Roles:
         terms.pop("probability", None)
     if options.ends == "every-row":
         terms = {role: terms[role] for role in terms if role not in ("episode", "step", *FLAGS, "next_state", "lane")}
+    has_lists = options.lists or is_rllib
+    is_ordered = "step" in terms or "time" in terms or has_lists or options.steps_per_row or options.ends == "every-row"
+    if guesses_time := table.has("time") and not is_ordered:
+        terms["time"] = (("time",),)
     if options.by is not None:
         terms["by"] = (_terms(table, options.by) if isinstance(options.by, str) else names_in(options.by),)
     if is_export:
         terms |= _of_export(table)
     _check(table, terms, options)
     ordered = {role: terms[role] for role in (*ROLES, *terms) if role in terms}
-    return Roles(terms=ordered, is_export=is_export, has_lists=options.lists or is_rllib)
+    return Roles(terms=ordered, is_export=is_export, has_lists=has_lists, guesses_time=guesses_time)
 
 
 def cautions(roles: Roles, options: SourceOptions) -> list[str]:
@@ -154,5 +160,7 @@ def _check(table: Table, terms: Mapping[str, tuple[Terms, ...]], options: Source
     if "lane" in terms and (options.time_unit or options.max_steps or not {"episode", "step"} <= set(terms)):
         mend = "It needs episode and step, and takes no --time-unit or --max-steps."
         raise BadInput(f"{table.name}: the steps of several lanes replay as they were exported. {mend}")
+    if options.final_rows and ("lane" in terms or options.ends == "every-row"):
+        raise BadKey("final_rows", "each row stands alone here, so none can end the one before. Remove this.")
     if "next_legal" in terms and "legal" not in terms:
         raise BadInput(f"{table.name}: there is a next_legal column but no legal column. Add --column legal=NAME.")

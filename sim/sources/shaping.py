@@ -9,7 +9,7 @@ from attrs import evolve
 from learners.arrays import Flags
 from learners.errors import BadInput, BadKey, suggestion
 from sim.sources import roles as known
-from sim.sources.expressions import evaluate
+from sim.sources.expressions import evaluate, names_read
 from sim.sources.findings import Findings
 from sim.sources.inputs import Input
 from sim.sources.options import SourceOptions, names_in
@@ -44,6 +44,17 @@ class Shaper:
                 self._findings.note(f"{one.name} has no rows.")
         if not steps:
             raise self._nothing(inputs[0].name)
+
+    def is_column(self, text: str) -> bool:
+        return self._first is not None and self._first.has(text)
+
+    def unused(self) -> tuple[str, ...]:
+        if self._first is None or self.roles.is_export:
+            return ()
+        texts = [term for steps in self.roles.terms.values() for terms in steps for term in terms]
+        texts += filter(None, (self._options.where, self._options.actor and "actor"))
+        used = {folded(name) for text in texts for name in names_read(self._first, text)}
+        return tuple(name for name in self._first.frame.columns if folded(name) not in used)
 
     def _wanted(self, part: Table, file: int, file_name: str) -> Table:
         options = self._options

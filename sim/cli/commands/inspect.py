@@ -38,12 +38,13 @@ def _summary(found: "Inspection") -> str:
     from sim.sources.inspection import RARE
 
     lines = {
+        "not used": ", ".join(found.unused),
         "steps": number(found.steps),
         "trials": number(found.trials) if found.trials > 1 else "",
         "episodes": f"{found.episodes:,}: {found.terminated:,} terminated, {found.truncated:,} truncated",
         "length": _spread(found.lengths),
         "return": _spread(found.returns),
-        "states": f"vectors of {found.dimension}" if found.dimension else number(found.states),
+        "states": f"vectors of {found.dimension}" if found.dimension else _states(found),
         "actions": number(len(found.actions)),
         "probabilities": found.probabilities or "none; evaluation needs --behaviour uniform, estimate or FILE",
     }
@@ -55,6 +56,11 @@ def _summary(found: "Inspection") -> str:
             f"{coverage.rare:,} of them fewer than {RARE} times"
         )
     return "\n".join(f"{name:15}{text}" for name, text in lines.items() if text)
+
+
+def _states(found: "Inspection") -> str:
+    labels = [f'"{label:.40}"' for label in found.first_states] + ["..."] * (found.states > len(found.first_states))
+    return f"{found.states:,}: {', '.join(labels)}"
 
 
 def _spread(spread: "Spread | None") -> str:
