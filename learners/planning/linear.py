@@ -59,4 +59,4 @@ def onward_matrix(chain: Dynamics) -> Floats:
 
 
 def _dense(chain: Dynamics) -> Floats:
-    return np.linalg.solve(np.eye(chain.states) - onward_matrix(chain), chain.reward)  # type: ignore[return-value]
+    return np.asarray(np.linalg.solve(np.eye(chain.states) - onward_matrix(chain), chain.reward), float)

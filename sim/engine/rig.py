@@ -13,7 +13,7 @@ from sim.engine.stream import Stream
 from sim.scenario.scenario import Scenario
 
 Process = Generator[simpy.Event, None, None]
-_FIRST_REACH, _STRETCH_SECONDS = 1024, 0.2
+_FIRST_REACH, _STRETCH_SECONDS = 1024, 0.1
 _AFTER_ALL_ELSE = simpy.events.EventPriority(simpy.events.NORMAL + 1)
 
 
@@ -35,10 +35,11 @@ class Rig:
     def reach(self, steps: int) -> int:
         """Return how far the next stretch may go after so many steps. Nothing interrupts one, so it is kept brief."""
         (earlier, then), self._mark = self._mark, (steps, now := perf_counter())
-        if steps - earlier >= self._reach:
-            self._reach = 1 + int((steps - earlier) * _STRETCH_SECONDS / (now - then + 1e-9))
-        self._reach = min(self._reach, self.stretch)
-        return self._reach
+        if 2 * (steps - earlier) >= min(self._reach, self.stretch):
+            self._reach = 1 << int((steps - earlier) * _STRETCH_SECONDS / (now - then + 1e-9)).bit_length()
+        # Blocks that end at multiples of a power of two are hashed twice as fast.
+        reach = min(self._reach, self.stretch)
+        return reach - steps % reach
 
     def stream(self, actor: str, space: Space, gamma: float) -> Stream:
         """Return an actor's stream, with its own learner and those that watch it."""

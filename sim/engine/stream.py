@@ -1,6 +1,5 @@
 """One actor's stream of events, and all who subscribe to it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Protocol
@@ -111,7 +110,7 @@ class Stream:
         self.transcript.require_caught_up()
         for pupil in self.pupils:
             columns = value_columns(pupil, self.space)
-            if not math.isfinite(columns["value"].sum()) and not np.isfinite(columns["value"]).all():
+            if not np.isfinite(columns["value"]).all():
                 columns["value"] = np.where(np.isnan(columns["value"]), np.nan, columns["value"])
                 self.diverged_at.setdefault(pupil.name, self.steps)
             self.transcript.add(pupil.name, "values", columns, len(columns["value"]))

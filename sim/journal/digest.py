@@ -1,6 +1,7 @@
 """Digests: equal runs have equal ones, however their rows were cut into blocks, segments and workers."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import orjson
@@ -11,6 +12,11 @@ from sim.journal.records import Header, StreamState, Table
 
 _PROVENANCE = ("file", "row")
 IMMATERIAL = ("stretch", "solve", "measure", "evaluation", "observers")
+
+
+@cache
+def _hashed(*columns: str) -> list[str]:
+    return [name for name in sorted(columns) if name not in _PROVENANCE]
 
 
 class TableDigest:
@@ -25,7 +31,7 @@ class TableDigest:
             return
         self.rows += rows
         if not self._columns:
-            self._columns = {name: blake3() for name in sorted(columns) if name not in _PROVENANCE}
+            self._columns = {name: blake3() for name in _hashed(*columns)}
         for name, hasher in self._columns.items():
             hasher.update(columns[name].data.cast("B"))
 

@@ -1,6 +1,7 @@
 """Gathering many trials' rows into few segments. A recorder touches no file: it hands over finished parcels."""
 
 import hashlib
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 
@@ -13,7 +14,7 @@ from sim.journal.records import Checkpoint, Commit, File, LogMode, Piece, Segmen
 from sim.journal.saved_arrays import save_arrays
 from sim.journal.spaces import encode_space
 
-SEGMENT_ROWS = 2**18
+SEGMENT_ROWS = 2**19
 MAX_SEGMENT_ROWS = 2 * SEGMENT_ROWS
 MAX_STREAMS = 4096
 PATIENCE = 2.0
@@ -30,9 +31,11 @@ class Parcel:
 
 
 class _Buffer:
-    def __init__(self, like: Mapping[str, Array], most: int) -> None:
+    def __init__(self, like: Mapping[str, Array], limit: int) -> None:
         self.columns = {name: np.empty((0, *column.shape[1:]), column.dtype) for name, column in like.items()}
-        self.rows, self.room, self.most = 0, 0, most
+        widest = max(math.prod(column.shape[1:]) for column in like.values())
+        self.rows, self.room, self.limit = 0, 0, max(1, limit // widest)
+        """A segment is due at `limit` rows, and never has more than twice that."""
         self.pieces: list[Piece] = []
         self.seeds: list[int] = []
 
@@ -44,7 +47,7 @@ class _Buffer:
 
     def add(self, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
         if (needed := self.rows + piece.rows) > self.room:
-            self.renew(min(self.most, 8 * needed), self.rows)
+            self.renew(min(2 * self.limit, 8 * needed), self.rows)
         for name, column in self.columns.items():
             column[self.rows : needed] = columns[name]
         self.rows += piece.rows
@@ -64,7 +67,7 @@ class Recorder:
         self.keeps_steps = log != "summary"
         self.to_files = to_files
         self._suffix, self._send = "jsonl" if log == "jsonl" else "parquet", send
-        self._limit = SEGMENT_ROWS // 4 if log == "jsonl" else SEGMENT_ROWS
+        self._limit = SEGMENT_ROWS // 8 if log == "jsonl" else SEGMENT_ROWS
         self._buffers: dict[tuple[object, ...], _Buffer] = {}
         self._spaces_sent: set[str] = set()
         self._start_parcel()
@@ -75,15 +78,15 @@ class Recorder:
 
     def add(self, table: Table, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
         key = (table, *columns, columns["state"].shape[1:] if "state" in columns else ())
-        buffer = self._buffers.get(key) or self._buffers.setdefault(key, _Buffer(columns, 2 * self._limit))
+        buffer = self._buffers.get(key) or self._buffers.setdefault(key, _Buffer(columns, self._limit))
         trial, name, start, rows = piece
-        while buffer.rows + rows > (most := 2 * self._limit):
+        while buffer.rows + rows > (most := 2 * buffer.limit):
             if fits := most - buffer.rows:
                 buffer.add(Piece(trial, name, start, fits), seed, {key: a[:fits] for key, a in columns.items()})
             self._pack(table, buffer)
             start, rows, columns = start + fits, rows - fits, {key: a[fits:] for key, a in columns.items()}
         buffer.add(Piece(trial, name, start, rows), seed, columns)
-        self._is_full |= buffer.rows >= self._limit
+        self._is_full |= buffer.rows >= buffer.limit
 
     def space(self, space: Space) -> str:
         """See that a space is in the log, and return its name there."""
@@ -124,7 +127,7 @@ class Recorder:
         else:
             file = File(f"{stem}-{first.name}", "", 0)
             self._parcel.columns[file.path] = columns
-            buffer.renew(buffer.room if buffer.rows >= self._limit else 0, 0)
+            buffer.renew(buffer.room if buffer.rows >= buffer.limit else 0, 0)
         self._parcel.commit.segments.append(Segment(table, file, buffer.pieces))
         buffer.rows, buffer.pieces, buffer.seeds, self._is_full = 0, [], [], True
 

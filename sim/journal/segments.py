@@ -70,11 +70,8 @@ def encode(table: Table, whose: dict[str, pl.Series], columns: Mapping[str, Arra
     if suffix == "jsonl":
         _write_lines(table, frame, file)
     else:
-        # Zstandard packs an update's many floats little better than Snappy does, and takes twice as long.
-        codec: Any = (
-            {"compression": "snappy"} if table == "updates" else {"compression": "zstd", "compression_level": 1}
-        )
-        frame.write_parquet(file, **codec, statistics=False, row_group_size=2**30)
+        # Zstandard would halve the files, and add a third to the time of a logged step.
+        frame.write_parquet(file, compression="lz4", statistics=False, row_group_size=2**30)
     return file.getvalue()
 
 

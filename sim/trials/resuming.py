@@ -47,6 +47,9 @@ class Prefixes:
         for stream in log.streams.values():
             self._names.setdefault(stream.trial, set()).update((stream.actor, *stream.learners))
 
+    def __contains__(self, trial: int) -> bool:
+        return trial in self._names
+
     def __call__(self, trial: int) -> Prefix | None:
         if trial not in self._names:
             return None

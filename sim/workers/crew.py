@@ -28,7 +28,7 @@ class Crew:
     def __init__(self, log: Log) -> None:
         self._log, self._backlog = log, deque(unfinished(log))
         self._prefixes = Prefixes(log)
-        self._changed = threading.Condition()
+        self._changed, self._writing = threading.Condition(), threading.Lock()
         self._losses: Counter[int] = Counter()
         self._error: BaseException | None = None
         self._is_dismissed = False
@@ -41,13 +41,15 @@ class Crew:
         return len(self._backlog)
 
     def accept(self, parcel: Parcel) -> None:
-        with self._changed:
+        with self._writing:
             if self._is_dismissed:
                 raise Lost
             self._log.accept(parcel)
 
     def prefix(self, trial: int) -> Prefix | None:
-        with self._changed:
+        if trial not in self._prefixes:
+            return None
+        with self._writing:
             return self._prefixes(trial)
 
     def own_trials(self) -> Iterator[int]:
@@ -70,7 +72,7 @@ class Crew:
             return bool(self.busy or self._backlog)
 
     def dismiss(self) -> None:
-        with self._changed:
+        with self._writing, self._changed:
             self._is_dismissed = True
             self._backlog.clear()
 
@@ -120,7 +122,7 @@ class Crew:
             self.accept(parcel)
 
     def _hand_back(self, trials: list[int]) -> None:
-        with self._changed:
+        with self._writing, self._changed:
             if not trials or self._is_dismissed:
                 return
             left = sorted(set(trials).intersection(unfinished(self._log)))

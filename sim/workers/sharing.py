@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
 from learners.errors import BadInput, Failure
@@ -13,6 +13,7 @@ from sim.journal.recorder import Recorder
 from sim.trials.plan import Plan
 from sim.trials.running import run_trials
 from sim.workers.crew import Crew
+from sim.workers.porter import Porter
 from sim.workers.shift import end, job_for
 
 if TYPE_CHECKING:
@@ -66,8 +67,9 @@ def run_on_cluster(plan: Plan, log: Log, cluster: "Cluster", progress: Progress 
 def run_here(plan: Plan, log: Log, jobs: int | None, progress: Progress | None) -> None:
     """Run trials in this process, and in `jobs` − 1 others; by default on every core, once that would pay."""
     crew = Crew(log)
-    recorder = Recorder(log.header.log, crew.accept, isinstance(log, FolderLog), plan.names)
-    with ExitStack() as stack:
+    porter, to_files = Porter(crew.accept), isinstance(log, FolderLog)
+    recorder = Recorder(log.header.log, porter.carry if to_files else crew.accept, to_files, plan.names)
+    with closing(porter), ExitStack() as stack:
         pace = _Pace(plan.trials)
         may_hire = jobs is None and _is_portable(plan)
 
@@ -94,6 +96,7 @@ def run_here(plan: Plan, log: Log, jobs: int | None, progress: Progress | None) 
             hire(min(jobs, crew.waiting) - 1)
         while True:
             run_trials(plan, crew.own_trials(), recorder, crew.prefix, tick)
+            porter.wait()
             if not crew.wait(_POLL_SECONDS):
                 return
             tick(0, 0.0)
