@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,16 @@ def with_flags(columns: Mapping[str, Array]) -> dict[str, Array]:
     return spelt
 
 
+@lru_cache(maxsize=8, typed=True)
+def _filled(value: Any, rows: int, dtype: Any) -> pl.Series:
+    """A long trial's segments all have the same owner columns."""
+    return pl.repeat(value, rows, dtype=dtype, eager=True)
+
+
 def repeated(values: Sequence[Any], counts: Sequence[int], dtype: Any) -> pl.Series:
     """Return a column in which each value fills so many rows."""
     if len(values) == 1:
-        return pl.repeat(values[0], counts[0], dtype=dtype, eager=True)
+        return _filled(values[0], counts[0], dtype).clone()
     return pl.Series(values, dtype=dtype).gather(np.repeat(np.arange(len(values), dtype=np.uint32), counts))
 
 

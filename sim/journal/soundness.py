@@ -1,5 +1,7 @@
 """What a log must keep to before its numbers are used as counts and indices, which kernels do not check."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from learners.space import Space
@@ -54,6 +56,11 @@ def _is_placed(log: Log, segment: Segment, homes: dict[tuple[int, str], StreamSt
     return path.startswith(f"{segment.table}/") and path.endswith(suffix) and 0 < rows <= MAX_SEGMENT_ROWS
 
 
+@lru_cache(maxsize=1)
+def _order_of_values(first: int, rows: int, width: int) -> tuple[bytes, ...]:
+    return tuple(column.tobytes() for column in divmod(np.arange(first, first + rows, dtype=np.uint32), width))
+
+
 def misfit(table: Table, columns: Columns, first: int, space: Space, width: int) -> str | None:
     """Name what does not fit the space in some rows, the first of which has this number. `width` is a learner's."""
     from sim.journal.segments import TYPES
@@ -61,8 +68,8 @@ def misfit(table: Table, columns: Columns, first: int, space: Space, width: int)
     if set(columns) != set(column_names(space) if table == "steps" else TYPES[table]):
         return "the set of columns"
     if table == "values":
-        cells = np.arange(first, first + len(columns["value"]))
-        is_ordered = all(map(np.array_equal, (columns["state"], columns["action"]), divmod(cells, width)))
+        order = _order_of_values(first, len(columns["value"]), width)
+        is_ordered = (columns["state"].tobytes(), columns["action"].tobytes()) == order
         return None if is_ordered else "the order of the values"
     shape = (space.dimension,) if space.dimension else ()
     if any(columns[name].shape[1:] != shape for name in columns.keys() & {"state", "next_state"}):

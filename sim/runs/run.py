@@ -46,7 +46,7 @@ class Run:
     def step_count(self) -> int:
         return sum(stream.steps for stream in self.streams)
 
-    @property
+    @cached_property
     def problems(self) -> list[str]:
         """One message for each trial that failed and each learner that diverged."""
         found = []

@@ -1,5 +1,6 @@
 """Workers that are processes on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -41,4 +42,5 @@ def _follow(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # As the command does, and for its reason: importing makes no garbage.
     threading.Thread(target=watch, daemon=True).start()
