@@ -1,15 +1,18 @@
 """Streams of random numbers, each derived from a seed and a stable name."""
 
 import hashlib
+from functools import lru_cache
 
 import numpy as np
 
-from learners.machine import compiled, unsigned
+from learners.machine import compiled, rarely, unsigned
 
 _AT_ONCE = 256
-"""Numbers drawn together, which the processor does eight at a time."""
+"""Numbers drawn together, which the processor does several at a time."""
+_BITS_OF_ONE = 0x3FF0000000000000
 
 
+@lru_cache(maxsize=4096)
 def stream_key(seed: int, name: str) -> int:
     """Return 64 bits that depend on the seed and the name alone, on any machine and in any process."""
     return int.from_bytes(hashlib.blake2b(f"{seed}/{name}".encode(), digest_size=8).digest(), "little")
@@ -35,7 +38,7 @@ class Random:
     def uniform(self) -> float:
         """Return a number from 0 up to, but never, 1."""
         used = unsigned(self.used)
-        if used >= _AT_ONCE:
+        if rarely(used >= _AT_ONCE):
             self.draw_more()
             used = unsigned(0)
         self.used = used + unsigned(1)
@@ -47,5 +50,6 @@ class Random:
             counter = unsigned(counter + 0x9E3779B97F4A7C15)
             bits = unsigned((counter ^ (counter >> 30)) * 0xBF58476D1CE4E5B9)
             bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
-            drawn[place] = ((bits ^ (bits >> 31)) >> 11) * 2.0**-53
+            # The top 52 bits become the fraction of a number between 1 and 2, which is quicker than converting them.
+            drawn[place] = np.uint64((bits ^ (bits >> 31)) >> 12 | _BITS_OF_ONE).view(np.float64) - 1.0
         self.counter[0] = counter

@@ -13,8 +13,8 @@ class Episodes:
 
     def __init__(self, rows: int) -> None:
         self.count = 0
-        self.episode, self.steps = np.zeros(rows, np.uint32), np.zeros(rows, np.uint32)
-        self.total, self.terminated = np.zeros(rows), np.zeros(rows, np.bool_)
+        self.episode, self.steps = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
+        self.total, self.terminated = np.empty(rows), np.empty(rows, np.bool_)
 
     def add(self, episode: int, steps: int, total: float, terminated: bool) -> None:
         at = unsigned(self.count)

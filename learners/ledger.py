@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from learners.arrays import Array
-from learners.machine import compiled, unsigned
+from learners.machine import compiled, rarely, unsigned
 from learners.space import Space
 from learners.step import Step
 from learners.steps import state_array, state_column
@@ -25,7 +25,7 @@ class Ledger:
         self.check(after)
 
     def check(self, value: float) -> None:
-        if not math.isfinite(value):
+        if rarely(not math.isfinite(value)):
             self.diverged = True
 
     def is_full(self) -> bool:

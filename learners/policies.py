@@ -4,7 +4,7 @@ import numpy as np
 
 from learners.arrays import Floats
 from learners.keys import Fraction
-from learners.machine import compiled, unsigned, whole, window
+from learners.machine import compiled, rarely, unsigned, whole, window
 from learners.schedules import Scheduled, schedule
 from learners.space import Space, read_only
 from learners.step import Legal, Situation, allows, masked
@@ -60,19 +60,19 @@ def clear_winner(row: Floats, among: Legal) -> int:
 
 
 @compiled
-def one_of(count: int, bits: int) -> int:
-    """Return a number below `count` from the last 26 of a draw's bits, which say nothing of how large the draw is."""
-    return ((bits & 0x3FFFFFF) * count) >> 26
+def one_of(count: int, draw: float) -> int:
+    """Return a number below `count` from a draw's lowest bits, which say nothing of how large the draw is."""
+    return ((whole(draw * 2.0**53) & 0x3FFFFFF) * count) >> 26
 
 
 @compiled
 def nth_tied(row: Floats, among: Legal, top: float, nth: int) -> int:
+    """Counts in place of searching, since no processor can predict where a random search stops."""
+    passed = 0
     for action in range(len(row) - 1):
-        if masked(among, action, row[action]) == top:
-            if nth == 0:
-                return action
-            nth -= 1
-    return len(row) - 1
+        nth -= masked(among, action, row[action]) == top
+        passed += nth >= 0
+    return passed
 
 
 @compiled
@@ -155,13 +155,12 @@ class EpsilonGreedy(Policy):
         row, among = values.row(situation.state), values.support.among(situation)
         top = highest(row, among)
         legal, tied = count_legal(situation.legal, len(row)), count_tied(row, among, top)
-        bits = whole(draw * 2.0**53)
-        if bits < whole(epsilon * 2.0**53):
-            action = nth_legal(situation.legal, len(row), one_of(legal, bits))
+        if rarely(draw < epsilon):
+            action = nth_legal(situation.legal, len(row), one_of(legal, draw))
         else:
             action = clear_winner(row, among)
             if action < 0:
-                action = nth_tied(row, among, top, one_of(tied, bits))
+                action = nth_tied(row, among, top, one_of(tied, draw))
         return action, epsilon_greedy(epsilon, legal, masked(among, action, row[unsigned(action)]) == top, tied)
 
 

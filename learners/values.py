@@ -62,7 +62,8 @@ class Values:
 
     def cell(self, state: State, action: int) -> int:
         """Return the value's place in `visits`."""
-        return unsigned(state * self.width + action * self.per_action)
+        # No table is as large as the mask. It keeps the index one number, so a value just stored is not read again.
+        return unsigned(state * self.width + action * self.per_action) & 0xFFFF_FFFF
 
     def tabulate(self) -> tuple[Floats, Integers]:
         """Return values and visits, a row for each discrete state; for vector states, the weights in their place."""

@@ -7,7 +7,7 @@ other parts can be read by its compiled methods. `bind` turns a function of part
 from learners.machine.callbacks import Callback, call_back
 from learners.machine.kernels import bind, kernel, on_compile
 from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled, parts_of
-from learners.machine.primitives import as_tuple, unsigned, whole, window
+from learners.machine.primitives import as_tuple, rarely, unsigned, whole, window
 
 __all__ = [
     "Callback",
@@ -22,6 +22,7 @@ __all__ = [
     "kernel",
     "on_compile",
     "parts_of",
+    "rarely",
     "unsigned",
     "whole",
     "window",

@@ -43,10 +43,13 @@ def bind(
 
 def kernel(function: F) -> F:
     """Compile a function of arrays and numbers when Python first calls it."""
+    known: dict[tuple[object, ...], Callable[..., Any]] = {}
 
     @wraps(function)
     def call(*arguments: object) -> Any:
-        return _machine_code(function, tuple(map(_type_of, arguments)))(*arguments)
+        if (kinds := tuple(map(_kind_of, arguments))) not in known:
+            known[kinds] = _machine_code(function, tuple(map(_type_of, arguments)))
+        return known[kinds](*arguments)
 
     return cast(F, call)
 
@@ -62,6 +65,13 @@ def on_compile(listener: Callable[[], None]) -> Iterator[None]:
 
 
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+
+def _kind_of(value: object) -> object:
+    """Stands for `_type_of` as a key, since Numba's types are slow to hash."""
+    if type(value) is np.ndarray:
+        return value.dtype, value.ndim, value.flags.c_contiguous
+    return type(value) if type(value) in _SCALARS else numba.typeof(value)
 
 
 def _type_of(value: object) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
@@ -20,6 +21,11 @@ def unsigned(number: int) -> int:
 def whole(number: Any) -> int:
     """Return a signed 64-bit integer. Compiled, `int` would keep the width and sign of an array's items."""
     return int(number)
+
+
+def rarely(condition: bool) -> bool:
+    """Return the condition. Compiled, what it guards is laid aside, so that the usual way runs straight on."""
+    return condition
 
 
 def as_tuple(row: Floats, length: int) -> tuple[float, ...]:
@@ -60,6 +66,21 @@ def _unsigned(number: Any) -> Callable[..., Any]:
 @overload(whole, strict=False, jit_options=INLINED)
 def _whole(number: Any) -> Callable[..., Any]:
     return lambda number: np.int64(number)
+
+
+@overload(rarely, strict=False, jit_options=INLINED)
+def _rarely(condition: Any) -> Callable[..., Any]:
+    return lambda condition: _unexpected(bool(condition))
+
+
+@intrinsic
+def _unexpected(_: Any, condition: Any) -> tuple[Any, Callable[..., Any]]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bit = arguments[0].type
+        expect = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit, bit]))
+        return builder.call(expect, [arguments[0], bit(0)])
+
+    return types.boolean(types.boolean), generate
 
 
 @overload(as_tuple, strict=False, prefer_literal=True, jit_options=INLINED)

@@ -7,7 +7,7 @@ import numpy as np
 from learners.chance import Random
 from learners.episodes import Episodes
 from learners.learner import Learner
-from learners.machine import compiled, unsigned
+from learners.machine import compiled, rarely, unsigned
 from learners.policies import Policy
 from learners.space import Space, legal_sets
 from learners.step import UNDRAWN, Situation, State, Step, discount_over, ends
@@ -127,7 +127,7 @@ class Agent:
         action, probability = UNDRAWN, 0.0
         # SARSA's target needs the action it will really take, so that is drawn before the update. After a time
         # limit no step follows to show a watcher what would have come next, so one is drawn for it.
-        if (self.learner.looks_ahead | truncated) and not terminated:
+        if (self.learner.looks_ahead or rarely(truncated)) and not terminated:
             action, probability = self.draw(at.episode, time, next_state, next_legal)
         step = Step(
             at.episode,
@@ -148,7 +148,7 @@ class Agent:
         )
         self.learner.on_step(step)
         self.tape.write(step, at.legal, next_legal, undiscounted, self.lane)
-        if ends(step):
+        if rarely(ends(step)):
             self.learner.on_episode_end()
             self.episodes.add(at.episode, at.number + 1, total, terminated)
             return Cursor(at.episode + 1, BETWEEN_EPISODES, time, next_state, next_legal, UNDRAWN, 0.0, 0.0)
@@ -162,7 +162,7 @@ def run_stretch(
     at, taken = agent.load(), 0
     ledger = agent.learner.values.ledger
     while taken < most_steps and at.time < horizon:
-        if at.number == BETWEEN_EPISODES:
+        if rarely(at.number == BETWEEN_EPISODES):
             if at.episode >= last_episode:
                 break
             state = environment.reset(random)
@@ -171,7 +171,7 @@ def run_stretch(
         outcome = environment.step(at.state, at.action, random)
         at = agent.advance(at, outcome, environment.legal(outcome.next_state), outcome.reward)
         taken += 1
-        if ledger.diverged or ledger.is_full():
+        if rarely(ledger.diverged or ledger.is_full()):
             break
     agent.save(at)
     return taken, at.number, at.time

@@ -51,7 +51,7 @@ def test_the_generator_is_splitmix64_in_python_and_compiled():
     for drawing in (lambda: draw(random), bind(draw, random)):
         random.reseed(0)
         random.counter[0] = 0
-        assert [drawing(), drawing()] == [(bits >> 11) / 2**53 for bits in published]
+        assert [drawing(), drawing()] == [(bits >> 12) / 2**52 for bits in published]
 
 
 MAIN = """
