@@ -19,7 +19,8 @@ class Returns:
         if len(returns):
             self.count += len(returns)
             self.total = _added_in_order(self.total, returns)
-            self.recent = np.concatenate((self.recent, returns[-RECENT:]))[-RECENT:]
+            latest = returns[-RECENT:].copy()
+            self.recent = np.concatenate((self.recent, latest))[-RECENT:] if self.count > len(returns) else latest
 
     def mean(self) -> float | None:
         return _mean(self.total, self.count)

@@ -110,7 +110,7 @@ class Stream:
         self.transcript.require_caught_up()
         for pupil in self.pupils:
             columns = value_columns(pupil, self.space)
-            if not np.isfinite(columns["value"]).all():
+            if np.count_nonzero(np.isfinite(columns["value"])) < len(columns["value"]):
                 columns["value"] = np.where(np.isnan(columns["value"]), np.nan, columns["value"])
                 self.diverged_at.setdefault(pupil.name, self.steps)
             self.transcript.add(pupil.name, "values", columns, len(columns["value"]))

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, MutableMapping
+from functools import cache
 from typing import Any, BinaryIO
 
+import attrs
 import cattrs
 import orjson
 import structlog
@@ -15,7 +17,7 @@ START = "0" * 64
 MAX_LINE = 64 * 2**20
 _OPENING, _CLOSING = b',"hash":"', b'"}'
 _TAIL = len(_OPENING) + len(START) + len(_CLOSING)
-converter = cattrs.Converter(omit_if_default=False, forbid_extra_keys=True, detailed_validation=False)
+converter = cattrs.Converter(forbid_extra_keys=True, detailed_validation=False)
 
 
 def _strictly(value: Any, kind: type) -> Any:
@@ -40,16 +42,30 @@ class Chain:
         self._logger = structlog.BoundLogger(self, processors, {})  # type: ignore[arg-type]
 
     def append(self, record: Record) -> None:
-        self._logger.info(EVENTS[type(record)], **converter.unstructure(record))
+        self._logger.info(EVENTS[type(record)], **_fields(record))
 
     def _link(self, _: object, __: str, entry: MutableMapping[str, Any]) -> bytes:
         line, self.last = linked({"event": entry["event"], **entry}, self.last)
         return line
 
 
+def _fields(record: Any) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _names(type(record))}
+
+
+@cache
+def _names(kind: type) -> list[str]:
+    return list(attrs.fields_dict(kind))
+
+
+def _plain(value: Any) -> Any:
+    """orjson does the nesting, and asks only about records and pieces."""
+    return list(value) if isinstance(value, tuple) else _fields(value)
+
+
 def linked(entry: dict[str, Any], previous: str) -> tuple[bytes, str]:
     """Return the line for an entry, and its hash, which covers all that comes before the key "hash"."""
-    body = orjson.dumps(entry | {"previous": previous}, default=list)[:-1]
+    body = orjson.dumps(entry | {"previous": previous}, default=_plain)[:-1]
     digest = hashlib.sha256(body).hexdigest()
     return body + _OPENING + digest.encode() + _CLOSING + b"\n", digest
 

@@ -16,7 +16,8 @@ IMMATERIAL = ("stretch", "solve", "measure", "evaluation", "observers")
 
 @cache
 def _hashed(*columns: str) -> list[str]:
-    return [name for name in sorted(columns) if name not in _PROVENANCE]
+    """A row of values has its state and action by its place in the table."""
+    return sorted(set(columns).difference(("state", "action") if "value" in columns else _PROVENANCE))
 
 
 class TableDigest:

@@ -57,7 +57,8 @@ class FolderLog(Log):
     def apply(self, record: Record) -> None:
         super().apply(record)
         for stream in getattr(record, "streams", ()):
-            self._homes |= {(stream.trial, name): stream for name in (stream.actor, *stream.learners)}
+            for name in (stream.actor, *stream.learners):
+                self._homes[stream.trial, name] = stream
 
     def path_of(self, file: File) -> Path:
         path = self.folder / file.path

@@ -45,7 +45,7 @@ def table_hash(table, rows):
     for row in map(dict, rows):
         if table == "steps":
             row["end"] = row.pop("terminated") + 2 * row.pop("truncated") + 4 * row.pop("blind")
-        for name in row.keys() - {*OWNERS, "file", "row"}:
+        for name in row.keys() - {*OWNERS, "file", "row", *(("state", "action") if table == "values" else ())}:
             value = row[name]
             columns[name].append(
                 struct.pack("<" + PACKING[name], value) if name in PACKING else struct.pack("<d", float(value))
