@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import cattrs
 import numpy as np
 import orjson
 from attrs import asdict, field, frozen
@@ -12,9 +13,12 @@ from learners.arrays import Flags, Floats
 from learners.errors import BadInput
 from learners.planning import Plan
 from learners.space import Space
+from sim.recipe import Recipe
 
 FILE_NAME = "solution.json"
 FORMAT = 1
+SETTINGS_FILE = "scenario.toml"
+"""What a recipe calls a scenario that has no file of its own."""
 
 
 def _floats(numbers: Any) -> Floats:
@@ -73,6 +77,9 @@ class SolutionRecord:
     """By state and action; optimal actions that tie share the probability."""
     residuals: Floats = field(converter=_floats)
     attempts: tuple[Attempt, ...]
+    settings: dict[str, Any] = field(factory=dict, converter=dict)
+    """Those of the scenario's keys that bear on a solution."""
+    recipe: Recipe = field(factory=Recipe)
 
     def __attrs_post_init__(self) -> None:
         shape = len(self.labels), len(self.actions)
@@ -109,6 +116,7 @@ def load_solution(folder: str | PathLike[str]) -> SolutionRecord:
         if document.pop("format") != FORMAT:
             raise ValueError("another version of tdlab wrote it")
         document["attempts"] = tuple(Attempt(**keys) for keys in document["attempts"])
+        document["recipe"] = cattrs.structure(document.get("recipe", {}), Recipe)
         return SolutionRecord(**document)
-    except (OSError, ValueError, TypeError, KeyError) as error:
+    except (OSError, ValueError, TypeError, KeyError, cattrs.BaseValidationError) as error:
         raise BadInput(f"{path}: this is no saved solution ({error}). Make one with `tdlab solve --out`.") from None

@@ -1,27 +1,31 @@
 """Solving a scenario's environment exactly."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, evolve, frozen
 
 from learners import planning
 from learners.arrays import Floats
-from learners.errors import BadKey, inside, suggestion, under
+from learners.errors import BadInput, BadKey, inside, suggestion, under
 from learners.keys import Count, Keys, Positive, configure
 from learners.model import Model
 from learners.planning import Method, Plan
 from learners.planning.methods import MOST_SWEEPS
 from learners.planning.solver import EVALUATIONS, OPTIMAL_ONLY
 from sim.environments.kinds import build_model
+from sim.recipe import Recipe, identities_of
+from sim.scenario.library import PYTHON
 from sim.scenario.scenario import Scenario
-from sim.solution_file import Attempt, SolutionRecord
+from sim.solution_file import SETTINGS_FILE, Attempt, SolutionRecord
 
 Initial = float | dict[str, float]
 """The values that sweeps start from: one for all states, or some by label and 0 for the rest."""
+_BEARING: tuple[str, ...] = ("gamma", "max_steps", "environment")
 
 
 @frozen(kw_only=True)
@@ -139,10 +143,28 @@ def solve(
         study = study if gamma is None else study.changed({"gamma": gamma})
         with under("solve"):
             settings = configure(SolveKeys, {**_overridden(study.solve, method, policy is not None), **keys})
-        solution = _solve(study, settings, _named_policy(study, settings) if policy is None else policy, learner, seed)
+        followed = _named_policy(study, settings) if policy is None else policy
+        solution = _solve(study, settings, followed, learner, seed)
     if out is not None:
-        solution.record().save(out)
+        kept = {key: value for key, value in study.keys.items() if key in _BEARING}
+        kept["solve"] = asdict(settings, filter=lambda key, value: value != key.default)
+        name = study.name if not keys and _is_as_loaded(study) else None
+        options: dict[str, Any] = {"set": study.overrides, "method": method} if name else {}
+        options |= {"policy": policy, "learner": learner, "seed": seed}
+        recipe = Recipe.of(
+            [name or SETTINGS_FILE], options, identities_of(name, *study.library.used.values(), followed)
+        )
+        if PYTHON in str(kept["environment"]):
+            recipe = evolve(recipe, arguments=())
+        evolve(solution.record(), settings=kept, recipe=recipe).save(out)
     return solution
+
+
+def _is_as_loaded(study: Scenario) -> bool:
+    """Whether a scenario's name and its recorded overrides give these very settings."""
+    with suppress(BadInput):
+        return Scenario.load(study.name, study.overrides).keys == study.keys
+    return False
 
 
 def _overridden(keys: Keys, method: str | None, has_policy: bool) -> Keys:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from learners.arrays import Floats
 from learners.errors import BadInput
 from learners.estimators import Target, assess
 from learners.estimators.history import FOLDS
 from learners.estimators.verdict import CANNOT_TELL
-from learners.keys import Range, conform
+from learners.keys import Keys, Range, conform
 from sim.evaluation import targets
 from sim.evaluation.gathering import Gathered
 from sim.evaluation.learned import Learned
@@ -22,7 +22,9 @@ from sim.evaluation.result import Evaluation, Separation
 from sim.evaluation.separation import seen_by
 from sim.journal.reader import is_run
 from sim.journal.writer import require_unused
+from sim.recipe import Recipe, identities_of
 from sim.runs.run import Run, open_run
+from sim.sources.inputs import items_in
 from sim.tables.policy_file import ListedPolicy, listed_in, read_listed_policy
 from sim.tables.reading import frame_parts, is_frame, whole
 
@@ -84,9 +86,20 @@ def evaluate(
         listed = _listed(policy)
         trial, name = _of_listed(listed, reading, notes), listed.name
     found = _judge(trial, name, reading, resamples or _affordable(trial.log), notes)
+    trust_code = isinstance(policy, Run) and bool(policy.log.header.code) and policy.scenario.library.trusts_code
+    how = {"learner": learner, "seed": seed, "gamma": gamma, "resamples": found.resamples, "trust_code": trust_code}
+    found = evolve(found, recipe=_recipe(reading, policy, how))
     if out is not None:
         found.save(out)
     return found
+
+
+def _recipe(reading: Reading, policy: Any, how: Keys) -> Recipe:
+    files = {} if isinstance(reading.data, Run) else reading.source.hashes
+    identities = identities_of(policy, reading.options.behaviour, reading.data if not files else None)
+    identities |= {f"SHA-256 of {name}": sha256 for name, sha256 in files.items()}
+    options = {"policy": policy, **how, **asdict(reading.options, recurse=False)}
+    return Recipe.of(items_in(reading.data), options, identities)
 
 
 def _listed(policy: Any) -> ListedPolicy:

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import cattrs
 import orjson
-from attrs import asdict, frozen
+from attrs import asdict, field, frozen
 
 from learners.errors import BadInput
 from learners.estimators.bootstrap import Interval
+from sim.recipe import Recipe
 
 FILE_NAME = "evaluation.json"
 FORMAT = 1
@@ -60,6 +61,7 @@ class Evaluation:
     """How the episodes judged were kept apart from those that the policy was learned from."""
     resamples: int
     notes: tuple[str, ...]
+    recipe: Recipe = field(factory=Recipe)
 
     def document(self) -> dict[str, Any]:
         return asdict(self)

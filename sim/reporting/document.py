@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from typing import Any, Self
@@ -10,9 +11,11 @@ import orjson
 from attrs import field, frozen
 from jinja2 import Environment, StrictUndefined
 
+from sim.recipe import Recipe
 from sim.reporting.chart import Chart
 
 _MOST_ROWS = 1_000
+SAVE_SETTINGS = "# Save the settings above as scenario.toml, beside any files that they name."
 
 
 @frozen
@@ -70,6 +73,12 @@ class Document:
                 has_files=has_files,
             )
         )
+
+
+def command_of(verb: str, recipe: Recipe) -> str:
+    if not recipe.arguments:
+        return "# No command can say what this was given in Python. Repeat that call."
+    return shlex.join(["tdlab", verb, *recipe.arguments])
 
 
 def toml_lines(keys: Mapping[str, Any], path: str = "") -> Iterable[str]:

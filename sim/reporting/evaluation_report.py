@@ -1,15 +1,12 @@
 """The report of an off-policy evaluation."""
 
-import shlex
-from pathlib import Path
-
 import numpy as np
 
 from learners.estimators import Interval
 from sim.evaluation.result import TITLES, Evaluation
 from sim.reporting.chart import MUTED, PALETTE, Chart, finished, finite, name_panel, panels
 from sim.reporting.comparisons import Estimate, draw_estimates
-from sim.reporting.document import Document, Listing
+from sim.reporting.document import Document, Listing, command_of
 
 _DECIDING = "wdr"
 _UNRELIABLE = "The intervals are unreliable: the truth may lie far outside them."
@@ -17,10 +14,6 @@ _UNRELIABLE = "The intervals are unreliable: the truth may lie far outside them.
 
 def evaluation_document(found: Evaluation) -> Document:
     settings = {"policy": found.policy, "source": found.source, "gamma": found.gamma, "resamples": found.resamples}
-    # A run's policy is named "LEARNER of RUN", and a file's by its path.
-    learner, _, policy = ("", "", found.policy) if Path(found.policy).suffix else found.policy.rpartition(" of ")
-    options = ["--policy", policy, *(["--learner", learner] if learner else [])]
-    options += ["--gamma", str(found.gamma), "--resamples", str(found.resamples)]
     people = "" if found.participants is None else f" of {found.participants:,} participants"
     return Document(
         name=f"{found.policy} on {found.source}",
@@ -32,10 +25,8 @@ def evaluation_document(found: Evaluation) -> Document:
         charts=[_estimates_chart(found)],
         listings=[_estimates(found), _grounds(found)],
         settings=settings,
-        commands=[
-            "# Add the source options that it was given.",
-            shlex.join(["tdlab", "evaluate", found.source, *options]),
-        ],
+        facts=found.recipe.identities,
+        commands=[command_of("evaluate", found.recipe)],
     )
 
 

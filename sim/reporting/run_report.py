@@ -7,7 +7,7 @@ from contextlib import suppress
 from learners.errors import BadInput
 from sim.journal.records import RECENT
 from sim.reporting.chart import short
-from sim.reporting.document import Document, Listing
+from sim.reporting.document import SAVE_SETTINGS, Document, Listing
 from sim.reporting.run_charts import run_charts
 from sim.reporting.series import setting
 from sim.runs.differences import TRAINING_RETURN
@@ -133,7 +133,7 @@ def _commands(run: Run) -> Iterator[str]:
             ["tdlab", "run", header.name, *(w for each in header.overrides for w in ("--set", each)), *log]
         )
     else:
-        yield "# Save the settings above as scenario.toml, beside any files that they name."
+        yield SAVE_SETTINGS
         yield shlex.join(["tdlab", "run", "scenario.toml", *log])
     if run.out is not None and run.digest is not None:
         yield "# Or check this folder:"

@@ -1,6 +1,5 @@
 """The report of a solution found by planning."""
 
-import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,10 +16,10 @@ from sim.reporting.chart import (
     panels,
     short,
 )
-from sim.reporting.document import Document, Listing
+from sim.reporting.document import SAVE_SETTINGS, Document, Listing, command_of
 from sim.reporting.sheets import Sheet
 from sim.reporting.states import values_chart
-from sim.solution_file import SolutionRecord
+from sim.solution_file import SETTINGS_FILE, SolutionRecord
 
 _MOST_POINTS = 1_000
 
@@ -39,8 +38,8 @@ def solution_document(solution: SolutionRecord) -> Document:
     )
     with np.errstate(all="ignore"):
         values, residuals = [values_chart([sheet], subject, remark)], list(_residuals(solution))
-    policy = {} if solution.policy_name is None else {"policy": solution.policy_name}
-    options = ["--method", solution.method, *(word for name in policy.values() for word in ("--policy", name))]
+    recipe = solution.recipe
+    has_no_file = recipe.arguments[:1] == (SETTINGS_FILE,) and solution.name != SETTINGS_FILE
     lost = np.count_nonzero(solution.values == -np.inf)
     return Document(
         name=solution.name,
@@ -49,11 +48,9 @@ def solution_document(solution: SolutionRecord) -> Document:
         warnings=[f"From {lost:,} states an episode may never end. Their value is −∞, and is not drawn."] * bool(lost),
         charts=residuals + values if solution.attempts else values + residuals,
         listings=[_results(solution)],
-        settings={"gamma": solution.gamma, "solve": {"method": solution.method, **policy}},
-        commands=[
-            "# Add any other --set that it was given.",
-            shlex.join(["tdlab", "solve", solution.name, *options, "--set", f"gamma={solution.gamma}"]),
-        ],
+        settings=solution.settings,
+        facts=recipe.identities,
+        commands=[*[SAVE_SETTINGS] * has_no_file, command_of("solve", recipe)],
     )
 
 

@@ -53,10 +53,10 @@ def inputs_in(data: Any) -> list[Input]:
 
 
 def hashes_of(inputs: list[Input]) -> dict[str, str]:
-    return {path: _sha256(path) for one in inputs for path in one.paths}
+    return {path: sha256_of(path) for one in inputs for path in one.paths}
 
 
-def _sha256(path: str) -> str:
+def sha256_of(path: str | os.PathLike[str]) -> str:
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
