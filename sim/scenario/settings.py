@@ -90,6 +90,18 @@ class Settings:
             for name in self.learners:
                 if self.gamma_of(name) is None and self.learners[name].get("kind") != "differential-q":
                     raise BadKey("gamma", "the discount has no default. Set it: 1.0 for none, or a fraction.")
+        self._check_periods()
+
+    def _check_periods(self) -> None:
+        # An episode takes at least one step, so a budget of steps bounds the episodes too.
+        evaluation = self.greedy_evaluation() or GreedyEvaluation()
+        for key, period in {"measure": self.measure, "evaluation.every": evaluation.every}.items():
+            for name, budget in {"episodes": self.episodes, "steps": self.steps}.items():
+                if period and budget and period > budget:
+                    problem = (
+                        f"a trial with {name} = {budget:,} ends before episode {period:,}, so nothing is measured."
+                    )
+                    raise BadKey(key, f"{problem} Lower it to {budget:,} or less, or raise `{name}`.")
 
     @property
     def actors(self) -> list[str]:

@@ -58,6 +58,10 @@ def test_a_file_past_the_limits_or_not_toml_is_refused_by_name(tmp_path, text, m
         ({"learners": {"q": Q | {"measure": 10}}}, "learners.q.measure: .* above the first"),
         ({"sweep": {"alpha": [0.1]}}, "alpha: .* learners.NAME.alpha"),
         ({"learners": {}}, "tdlab solve"),
+        ({"measure": 21}, "measure: .*episodes = 20 .* Lower it to 20 or less, or raise `episodes`"),
+        ({"evaluation": {"every": 21}}, "evaluation.every: .*episodes = 20"),
+        ({"steps": 5, "measure": 6}, "measure: .*raise `steps`"),
+        ({"measure": 10, "sweep": {"episodes": [10, 9]}}, "measure: .*episodes = 9"),
         ({"passes": 2}, "passes: only a"),
         ({"learners": {"q": Q, "w": Q | {"watches": "q", "epsilon": 0.1}}}, "learners.w.epsilon: .* ignore it"),
         ({"sweep": {"learners.q.alpha": [0.1, -1]}}, "learners.q.alpha: -1.0 will not do"),
@@ -66,6 +70,10 @@ def test_a_file_past_the_limits_or_not_toml_is_refused_by_name(tmp_path, text, m
 def test_a_scenario_that_cannot_run_says_why(keys, message):
     with pytest.raises(BadInput, match=message):
         sim.run(cliff(**keys))
+
+
+def test_a_period_as_long_as_the_budget_measures_the_last_episode():
+    assert sim.run(cliff(episodes=3, measure=3)).table("measures")["episode"].to_list() == [2]
 
 
 def test_where_an_input_lies_does_not_change_the_digest_but_what_it_holds_does(tmp_path):
