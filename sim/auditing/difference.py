@@ -27,12 +27,24 @@ class Setting:
 
 
 @frozen(kw_only=True)
+class Pairing:
+    """Whose trials were compared with whose, in words."""
+
+    first: str
+    second: str
+    trials: int
+
+
+@frozen(kw_only=True)
 class Difference:
     same: bool
     settings: tuple[Setting, ...]
     trials: int
     """How many could be paired."""
+    paired: tuple[Pairing, ...]
     unpaired: tuple[str, ...]
+    has_steps: bool
+    """Whether both runs kept their steps and updates, so that those were compared."""
     first_step: Parting | None
     """Where either run kept only a summary, the first episode that differs."""
     first_update: Parting | None
@@ -53,11 +65,14 @@ def diff(first: Run | str | PathLike[str], second: Run | str | PathLike[str]) ->
     values: list[Gap] = []
     policies: list[PolicyGap] = []
     count = 0
+    paired: dict[tuple[Any, ...], list[tuple[StreamState, StreamState]]] = {}
     for streams in pairs:
         pair = Pair(one, other, *streams)
         step = step or pair.first_step()
         learners, alone = _matched(list(streams[0].learners), list(streams[1].learners))
         unpaired += [f'the learner "{name}" of the {which} run' for which, name in alone]
+        for who in learners or [(streams[0].actor, streams[1].actor)]:
+            paired.setdefault((*who, *(stream.point for stream in streams)), []).append(streams)
         for names in learners:
             update = update or pair.first_update(*names)
             values = sorted([*values, *pair.value_gaps(*names, SHOWN)], key=lambda gap: -gap.size)[:SHOWN]
@@ -68,13 +83,37 @@ def diff(first: Run | str | PathLike[str], second: Run | str | PathLike[str]) ->
         same=not (step or update or values or unpaired or any(setting.matters for setting in settings)),
         settings=settings,
         trials=len(pairs),
+        paired=tuple(
+            Pairing(
+                first=_described(one, who[0], [ours for ours, _ in trials]),
+                second=_described(other, who[1], [theirs for _, theirs in trials]),
+                trials=len(trials),
+            )
+            for who, trials in paired.items()
+        ),
         unpaired=tuple(dict.fromkeys(unpaired)),
+        has_steps=all(run.log.header.log != "summary" for run in runs.values()),
         first_step=step,
         first_update=update,
         values=tuple(values),
         policies=tuple(policies),
         policy_count=count,
     )
+
+
+def _described(run: Run, name: str, streams: list[StreamState]) -> str:
+    """Name a learner or an actor in some trials at one point."""
+    first, source = streams[0], run.scenario.settings.source
+    words = f'"{name}"'
+    if source is not None:
+        words += f' replaying "{source["actor"]}"' if "actor" in source else " in a replay"
+    elif name != first.actor:
+        words += f' watching "{first.actor}"'
+    if swept := run.scenario.swept(first.point):
+        words += f" at point {first.point} ({', '.join(f'{key} = {value}' for key, value in swept.items())})"
+    noun = "seed" if first.label is None else "participant"
+    ids = [str(stream.seed if stream.label is None else stream.label) for stream in streams]
+    return f"{words}, {noun}{'s' * (len(ids) > 1)} {', '.join(ids if len(ids) <= 3 else [ids[0], '...', ids[-1]])}"
 
 
 def _settings(one: Run, other: Run) -> Iterator[Setting]:
@@ -123,10 +162,10 @@ def _paired(one: Run, other: Run) -> tuple[list[tuple[StreamState, StreamState]]
     for ours, theirs in ((first[a], second[b]) for a, b in actors):
         trials, alone = _matched(list(ours), list(theirs))
         pairs += [(ours[a], theirs[b]) for a, b in trials]
-        for which, group in groupby(alone, lambda each: each[0]):
-            seeds = [key[1] for _, key in group]
-            actor = next(iter((ours if which == "first" else theirs).values())).actor
-            unpaired.append(f'{len(seeds):,} of the trials of "{actor}" in the {which} run, from seed {seeds[0]}')
+        for (which, _), group in groupby(alone, lambda each: (each[0], each[1][0])):
+            run, known = (one, ours) if which == "first" else (other, theirs)
+            left = [known[key] for _, key in group]
+            unpaired.append(f"{_described(run, left[0].actor, left)}, in the {which} run")
     return pairs, unpaired
 
 

@@ -1,9 +1,9 @@
 """How two runs differ, for people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sim.auditing.alignment import Parting
-from sim.auditing.difference import Difference
+from sim.auditing.difference import SHOWN, Difference
 from sim.cli.output import table
 
 
@@ -19,8 +19,12 @@ def _paragraphs(found: Difference) -> Iterator[str]:
             for each in found.settings
         )
         yield table(("setting", "first", "second"), rows)
+    if found.paired:
+        yield _listed("Paired, the first run's with the second's:", [f"{p.first}  ↔  {p.second}" for p in found.paired])
     if found.unpaired:
-        yield "With nothing to compare: " + "; ".join(found.unpaired) + "."
+        yield _listed("Left out, with nothing to compare:", found.unpaired)
+    if not found.has_steps:
+        yield "Steps and updates were not compared, since a summary log has none."
     yield from map(_parting, filter(None, (found.first_step, found.first_update)))
     if found.values:
         cells = ((g.learner, str(g.seed), str(g.state), g.action, g.first, g.second, g.size) for g in found.values)
@@ -33,6 +37,11 @@ def _paragraphs(found: Difference) -> Iterator[str]:
         )
         listed = table(("learner", "seed", "state", "first", "second", "at stake"), choices)
         yield f"States in which the greedy actions differ, over all trials: {found.policy_count:,}.\n{listed}"
+
+
+def _listed(title: str, lines: Sequence[str]) -> str:
+    rest = [f"and {len(lines) - SHOWN:,} more, which --json lists"] * (len(lines) > SHOWN)
+    return "\n  ".join([title, *lines[:SHOWN], *rest])
 
 
 def _parting(parting: Parting) -> str:
