@@ -39,7 +39,7 @@ class Shaper:
                 rows += len(part)
                 if len(part) and len(table := self._wanted(part, file, one.short_name)):
                     steps += len(table)
-                    yield file, by_role(table, self.roles, self._options.steps_per_row or 1)
+                    yield file, evolve(by_role(table, self.roles, self._options.steps_per_row or 1), errors={})
             if not rows:
                 self._findings.note(f"{one.name} has no rows.")
         if not steps:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import orjson
 import polars as pl
 
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
+_MISSING = ["", "na", "n/a", "nan", "null", "none"]
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 _POINT_DECIMAL = r"^[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?$"
 _COMMA_DECIMAL = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?$"

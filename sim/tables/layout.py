@@ -73,7 +73,10 @@ def without_empty_rows(table: Table) -> Table:
         pl.nth(at).str.strip_chars().fill_null("") == "" if kind == pl.String else pl.nth(at).is_null()
         for at, kind in enumerate(table.frame.dtypes)
     ]
-    return table.filter(~table.frame.select(pl.all_horizontal(blanks)).to_series().to_numpy()) if blanks else table
+    if not blanks:
+        return table
+    has_error = np.isin(table.rows, [row for rows in table.errors.values() for row in rows])
+    return table.filter(has_error | ~table.frame.select(pl.all_horizontal(blanks)).to_series().to_numpy())
 
 
 def numbered_from(first: int, frame: pl.DataFrame) -> Integers:

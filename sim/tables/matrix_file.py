@@ -24,7 +24,9 @@ def read_matrix(path: str | PathLike[str], space: Space) -> Floats:
     ):
         table = read_table(path, header=[f"feature {at + 1}" for at in range(len(names))])
     label = table.find("state") if table.has("state") else None
-    features = [column.name for column in table.frame if column.name != label and column.null_count() < len(table)]
+    features = [
+        name for name in table.frame.columns if name != label and (table.frame[name].count() or name in table.errors)
+    ]
     if not features:
         raise BadInput(f"{path}: there are no features. Add a column of numbers for each.")
     matrix = np.column_stack([table.numbers(name) for name in features])

@@ -18,6 +18,7 @@ from attrs import evolve
 
 from learners.errors import BadInput, suggestion
 from sim.tables.delimited import read_delimited
+from sim.tables.error_cells import errors_in, is_xlsx, with_errors_as_text
 from sim.tables.layout import TOP_ROWS, Layout, find_header, numbered_from, title_notes, without_empty_rows
 from sim.tables.records import read_records, series_of
 from sim.tables.table import Table
@@ -131,7 +132,7 @@ def _read_workbook(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Tab
     # It warns of each empty column.
     logging.getLogger("fastexcel").setLevel(logging.ERROR)
     try:
-        book = fastexcel.read_excel(stream.read())
+        book = fastexcel.read_excel(data := stream.read())
         if layout.sheet is not None and layout.sheet not in book.sheet_names:
             raise BadInput(f'{name}: there is no sheet "{layout.sheet}". {suggestion(layout.sheet, book.sheet_names)}')
         tops = {
@@ -143,8 +144,15 @@ def _read_workbook(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Tab
         skipped, names = find_header(name, top, layout)
         # Read again below the header, where a column of numbers keeps all its digits.
         frame = book.load_sheet(sheet, header_row=None, skip_rows=skipped, schema_sample_rows=None).to_polars()
+        frame.columns, errors = names[: frame.width], {}
+        has_blanks = any(column.has_nulls() for column in frame)
+        if has_blanks and is_xlsx(data) and (spelt := with_errors_as_text(data)):
+            texts = fastexcel.read_excel(spelt).load_sheet(sheet, header_row=None, skip_rows=skipped, dtypes="string")
+            errors = errors_in(frame, texts.to_polars(), skipped + 1)
     except fastexcel.FastExcelError as error:
         raise _unreadable(name, error) from None
-    frame.columns = names[: frame.width]
-    others = (f'{name}: only the sheet "{sheet}" is read; --sheet chooses another.',) if len(tops) > 1 else ()
-    yield Table(name, frame, numbered_from(skipped + 1, frame), None, title_notes(name, top, skipped, layout) + others)
+    notes = title_notes(name, top, skipped, layout)
+    notes += (f'{name}: only the sheet "{sheet}" is read; --sheet chooses another.',) * (len(tops) > 1)
+    if has_blanks and not is_xlsx(data):
+        notes += (f"{name}: its blanks may be errors, such as #DIV/0!. Save it as xlsx to have that checked.",)
+    yield Table(name, frame, numbered_from(skipped + 1, frame), None, notes, errors=errors)

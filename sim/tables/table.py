@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -33,6 +34,8 @@ class Table:
     """Between the cells of a text file; None for other formats."""
     notes: tuple[str, ...] = ()
     faults: Faults = field(factory=Faults)
+    errors: Mapping[str, Mapping[int, str]] = field(factory=dict)
+    """By column and row, a workbook's errors, such as #DIV/0!. The frame has nulls in their place."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,7 +61,12 @@ class Table:
         raise BadInput(f'{self.name}: there is no column "{name}". Add it, or name it in the header row. {hint}')
 
     def column(self, name: str) -> pl.Series:
-        return self.frame[self.find(name)]
+        name = self.find(name)
+        if (errors := self.errors.get(name)) and (wrong := np.isin(self.rows, list(errors))).any():
+            index = int(np.argmax(wrong))
+            problem = f"{name} holds the error {errors[self.rows[index]]:.20}."
+            raise self.fault(index, f"{problem} Correct its formula, or give it a value with IFERROR.")
+        return self.frame[name]
 
     def filter(self, keep: Flags) -> "Table":
         return self if keep.all() else evolve(self, frame=self.frame.filter(keep), rows=self.rows[keep])
