@@ -222,7 +222,14 @@ def _policy_table(
         return planning.uniform_policy(model)
     from sim.policies import policy_table
 
-    return policy_table(str(policy), model.space, learner, seed)
+    table = policy_table(str(policy), model.space, learner, seed)
+    try:
+        if np.isnan(table).any():
+            planning.live_states(model, table)
+    except BadInput as error:
+        problem = f"{policy} does not list every state that may be reached: {str(error).rpartition('. ')[0]}."
+        raise BadInput(f'{problem} List that state as it is spelt here, or "*" for all that are not listed.') from None
+    return table
 
 
 def _plan(model: Model, gamma: float, policy: Floats | None, settings: SolveKeys, initial: Initial | None) -> Plan:

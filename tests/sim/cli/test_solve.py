@@ -93,3 +93,9 @@ def test_a_saved_solution_loads_without_its_model(tmp_path):
 def test_gamma_has_no_default():
     with pytest.raises(BadInput, match="gamma: the discount has no default"):
         solve(grid("SG"))
+
+
+def test_a_policy_file_that_lacks_a_state_is_named(tmp_path):
+    (tmp_path / "policy.csv").write_text("state,action\n24,0\n")  # The start is 36.
+    with pytest.raises(BadInput, match=r'policy.csv does not list every state .* "\d+" .* List that state'):
+        solve("cliff-walking", policy=tmp_path / "policy.csv")
