@@ -31,6 +31,7 @@ class Assembly:
         self._counts = np.zeros((self._space.states, len(self._space.actions)), np.uint32)
         self._spaces = self._with_support()
         self._note_letter_case()
+        self._note_look_alikes()
         self._behaviour, self._chances = self._find_behaviour()
         self._gamma, self._keeps_discounts = self._settle(gamma, needs_gamma)
 
@@ -60,6 +61,17 @@ class Assembly:
                     f'The {role}s "{one}" and "{other}" differ only in letter case, and count as different. '
                     f"If they are the same, use --column {shlex.quote(f'{role}={mend}')}"
                     + (f", and likewise for next_{role}." if f"next_{role}" in roles else ".")
+                )
+
+    def _note_look_alikes(self) -> None:
+        for role in () if self._log.shaper.roles.is_export else ("state", "action"):
+            labels = self._log.encoder.words[role].labels()
+            bare = labels.str.normalize("NFKC").str.replace_all(r"[\p{Cc}\p{Cf}]|(\pL)\.$", "${1}")
+            if (bare != labels).any() and (is_twin := bare.is_duplicated()).any():
+                one, other = labels.filter(bare == bare.filter(is_twin)[0]).head(2)
+                self._log.findings.note(
+                    f"The {role}s {one!r} and {other!r} look alike, and count as different. "
+                    "If they are the same, spell them alike in the file."
                 )
 
     def _lowered(self, term: str) -> str:

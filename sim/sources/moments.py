@@ -62,7 +62,11 @@ def moments(table: Table, role: str, time_format: str | None, other_mend: str = 
         return table.numbers(role), False
     is_span = isinstance(column.dtype, pl.Duration | pl.Time)
     exact = column.cast(pl.Duration("us")) if is_span else column.dt.epoch("us")
-    return exact.to_physical().fill_null(0).cast(pl.Float64).to_numpy(), True
+    ticks = exact.to_physical()
+    if ticks.has_nulls():
+        # Inspection goes on past such rows. They stay where the file has them, so as to cause no further faults.
+        ticks = ticks.fill_null(ticks.forward_fill().fill_null(0) + pl.Series(table.rows))
+    return ticks.cast(pl.Float64).to_numpy(), True
 
 
 def holds_dates(column: pl.Series) -> bool:

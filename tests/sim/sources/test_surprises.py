@@ -73,6 +73,12 @@ def test_inspection_shows_letter_case_states_and_unused_columns(tmp_path):
     assert (mended.first_states, mended.notes) == (("low",), ())
 
 
+@pytest.mark.parametrize("twin", ["wait.", "ｗａｉｔ", "wait\0", "wait\u200b"])
+def test_labels_that_look_alike_are_pointed_out(tmp_path, twin):
+    found = inspect(written(tmp_path, f"state,action,reward\n1.5,wait,1\n15,{twin},2"), ends="every-row")
+    assert [note.split(" look alike")[0] for note in found.notes] == [f"The actions 'wait' and {twin!r}"]
+
+
 def test_pandas_intervals_are_labels():
     frame = pd.DataFrame({"state": pd.cut([1, 7], [0, 5, 10]), "action": "x", "reward": 0})
     assert column(load(frame, ends="every-row"), "state") == ["(0, 5]", "(5, 10]"]
@@ -81,3 +87,9 @@ def test_pandas_intervals_are_labels():
 def test_rows_that_time_cannot_order_are_counted(tmp_path):
     source = loaded(tmp_path, TIMED.format("2024-01-02", "2024-01-02"), ends="terminated")
     assert "keep the file's order: 1 " in source.notes[0]
+
+
+def test_dates_that_cannot_be_read_are_not_also_called_repeats(tdlab, tmp_path):
+    path = written(tmp_path, "episode,step,state,action,reward\n1,01/06/2025,a,x,1\n1,08/06/2025,a,x,1")
+    out = "".join(tdlab("inspect", path, "--ends", "terminated")[1:])
+    assert ("Problems: 2." in out, "has this step already" in out) == (True, False)
