@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from learners.arrays import Array
 from learners.errors import BadInput, suggestion
@@ -18,6 +18,8 @@ from sim.runs.run import Run
 SHOWN = 5
 _COURSE = 10
 _STEP_BITS = 32
+_SOLVERS = ("fitted-q", "lstd")
+"""They enter their answer at the last step, which had no more to do with it than any other."""
 
 
 @frozen(kw_only=True)
@@ -127,6 +129,8 @@ def history_of(run: Run, stream: StreamState, learner: str, state: str, action: 
                     tally = tallies.setdefault(taken, _Tally(period, len(space.lanes) > 1, bool(space.files)))
                     tally.add(part(own, own["action"] * per_action == taken))
     actions = tuple(_summed(run, stream, learner, (number, taken), tallies[taken]) for taken in sorted(tallies))
+    if run.scenario.at(stream.point).settings.learners.get(learner, {}).get("kind") in _SOLVERS:
+        actions = tuple(evolve(each, episodes=(), rows=()) for each in actions)
     return ValueHistory(learner=learner, seed=stream.seed, state=state_labels(space)[number], actions=actions)
 
 

@@ -1,6 +1,7 @@
 """An audit's verdict, for people."""
 
 import shlex
+from pathlib import Path
 
 from sim.auditing.verdict import Audit
 
@@ -10,12 +11,12 @@ _MEANINGS = {
 }
 
 
-def audit_text(audit: Audit) -> str:
+def audit_text(audit: Audit, run: Path) -> str:
     fault = audit.first_fault
     lines = [f"{audit.verdict}: {_MEANINGS[audit.verdict] if fault is None else _one_line(fault.message)}"]
     if fault is not None and fault.update is not None:
-        where = ["--learner", str(fault.learner), "--seed", str(fault.seed), "--point", str(fault.point or 0)]
-        lines.append(f"To see that update: tdlab explain RUN {shlex.join(where)} --update {fault.update}")
+        where = [str(run), "--learner", str(fault.learner), "--seed", str(fault.seed), "--point", str(fault.point or 0)]
+        lines.append(f"To see that update: tdlab explain {shlex.join(where)} --update {fault.update}")
     for heading, items in (("Checked", audit.checked), ("Not checked", audit.not_checked)):
         if items:
             lines += ["", f"{heading}:", *(f"  - {_one_line(item)}" for item in items)]

@@ -46,5 +46,5 @@ def command(
             source=source or None,
             progress=progress,
         )
-    say_json(asdict(found)) if as_json else say(audit_text(found))
+    say_json(asdict(found)) if as_json else say(audit_text(found, run))
     raise typer.Exit(_EXIT_CODES[found.verdict])

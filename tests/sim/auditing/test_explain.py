@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import polars as pl
 import pytest
@@ -105,3 +106,17 @@ def test_a_bad_question_names_its_mend(tdlab, replay, options, mend):
     replay("q-learning")
     done = tdlab("explain", "run", *options)
     assert (done.code, mend in done.err) == (2, True)
+
+
+def test_the_command_that_an_audit_suggests_runs_as_it_stands(tdlab):
+    sim.run(cliff(), "my run")
+    verdict = tdlab("audit", "my run", "--against", "q-learning", "--learner", "q", "--set", "alpha=0.1").out
+    command = verdict.splitlines()[1].partition("tdlab ")[2]
+    assert tdlab(*shlex.split(command)).out.startswith("Update 0 of q")
+
+
+def test_a_value_that_was_solved_for_is_not_put_down_to_the_last_row():
+    rows = pl.DataFrame({"state": ["a", "b"], "action": "x", "reward": [5, 1]})
+    run = sim.replay(rows, "fitted-q", ends="every-row", gamma=1.0, log="parquet")
+    (found,) = sim.explain(run, state="a").actions
+    assert (found.final, found.episodes, found.rows) == (5, (), ())
