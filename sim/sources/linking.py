@@ -87,6 +87,8 @@ class Linker:
         if "terminated" in last:
             if not self._is_export:
                 self._findings.count(last, unsaid, "Episodes that end without terminating, and so are truncated")
+            if ends == "terminated":
+                self._findings.note("--ends is ignored, since a column says terminated. Use one or the other.")
             return OPEN if self._is_export else TRUNCATED
         if ends is not None:
             return TRUNCATED if ends == "truncated" else TERMINATED

@@ -93,3 +93,8 @@ def test_dates_that_cannot_be_read_are_not_also_called_repeats(tdlab, tmp_path):
     path = written(tmp_path, "episode,step,state,action,reward\n1,01/06/2025,a,x,1\n1,08/06/2025,a,x,1")
     out = "".join(tdlab("inspect", path, "--ends", "terminated")[1:])
     assert ("Problems: 2." in out, "has this step already" in out) == (True, False)
+
+
+def test_ends_that_a_column_overrules_are_pointed_out(tmp_path):
+    found = inspect(written(tmp_path, "episode,state,action,reward,terminated\n1,a,x,1,no"), ends="terminated")
+    assert any(note.startswith("--ends is ignored") for note in found.notes)
