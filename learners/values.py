@@ -62,8 +62,7 @@ class Values:
 
     def cell(self, state: State, action: int) -> int:
         """Return the value's place in `visits`."""
-        # No table is as large as the mask. It keeps the index one number, so a value just stored is not read again.
-        return unsigned(state * self.width + action * self.per_action) & 0xFFFF_FFFF
+        return unsigned(state * self.width + action * self.per_action)
 
     def tabulate(self) -> tuple[Floats, Integers]:
         """Return values and visits, a row for each discrete state; for vector states, the weights in their place."""
@@ -146,6 +145,10 @@ class Table(Values):
 
     def slope(self, state: int, action: int, term: int) -> tuple[int, float]:
         return self.cell(state, action), 1.0
+
+    def shift(self, state: int, action: int, amount: float) -> None:
+        # Indexed just as `value` is, so that the compiler sees one cell and does not read it back.
+        self.weights[self.cell(state, action)] += amount
 
     def tabulate(self) -> tuple[Floats, Integers]:
         return self.weights.reshape(-1, self.width), self.visits.reshape(-1, self.width)
