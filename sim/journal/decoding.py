@@ -10,11 +10,12 @@ import orjson
 import polars as pl
 
 from learners.arrays import Array
+from sim.journal.columns import TYPES
 from sim.journal.faults import Damaged
 from sim.journal.log import Columns, joined
 from sim.journal.parquet_claims import claims_of
 from sim.journal.records import OWNER, Segment, Table
-from sim.journal.segments import ENDS, EVENT, OPENING, TYPES, owners
+from sim.journal.segments import ENDS, EVENT, OPENING, owners
 
 MAX_NUMBERS = 2**27
 """In one column of vector states."""

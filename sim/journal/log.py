@@ -3,6 +3,7 @@
 import sys
 from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sim.journal.records import Checkpoint, Commit, File, Header, Record, Seal, 
 from sim.journal.spaces import decode_space
 
 Columns = dict[str, Array]
+_START = attrgetter("start")
 BYTES_A_CELL = 16
 """A value and its count of visits."""
 
@@ -145,17 +147,14 @@ class Log:
 
     def blocks(self, trial: int, name: str, table: Table, start: int = 0, stop: int | None = None) -> Iterator[Columns]:
         """Yield one name's rows of a table, in order. Only the segments that hold those rows are read."""
-        for segment, offset, first, rows in self._places_from(trial, name, table, start):
+        places = self.places(trial, name, table)
+        for at in range(max(0, bisect_right(places, start, key=_START) - 1), len(places)):
+            segment, offset, first, rows = places[at]
             if stop is not None and first >= stop:
                 return
             low, high = max(start - first, 0), rows if stop is None else min(stop - first, rows)
             if low < high:
                 yield {key: column[offset + low : offset + high] for key, column in self.columns(segment).items()}
-
-    def _places_from(self, trial: int, name: str, table: Table, row: int) -> Iterator[Place]:
-        places = self.places(trial, name, table)
-        first = max(0, bisect_right(places, row, key=lambda place: place.start) - 1)
-        return (places[at] for at in range(first, len(places)))
 
     def whole(self, trial: int, name: str, table: Table) -> Columns:
         """Return all of one name's rows of a table; no columns if it has none."""

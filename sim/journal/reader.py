@@ -105,13 +105,13 @@ class FolderLog(Log):
         return space
 
     def columns(self, segment: Segment) -> Columns:
-        from sim.journal.decoding import decode
-
         # Learners that share a stream share its segments, and do not cross from one to the next together.
         recent = self._recent.setdefault(segment.table, [])
         for held, columns in recent:
             if held is segment:
                 return columns
+        from sim.journal.decoding import decode
+
         del recent[:-1]
         seeds = [self._homes[piece.trial, piece.name].seed for piece in segment.pieces]
         recent.append((segment, decode(segment, self.read(segment.file), seeds)))

@@ -12,17 +12,9 @@ import polars as pl
 import structlog
 
 from learners.arrays import Array
-from learners.ledger import NUMBERS
-from learners.steps import BLIND, COLUMNS, TERMINATED, TRUNCATED
+from learners.steps import BLIND, TERMINATED, TRUNCATED
 from sim.journal.records import OWNER, Piece, Table
 
-TYPES: dict[Table, dict[str, Any]] = {
-    "steps": COLUMNS,
-    "updates": dict.fromkeys(("episode", "step", "state", "action"), np.uint32) | dict.fromkeys(NUMBERS, np.float64),
-    "episodes": {"episode": np.uint32, "steps": np.uint32, "return": np.float64, "terminated": np.bool_},
-    "values": {"state": np.uint32, "action": np.uint32, "value": np.float64, "visits": np.int64},
-    "measures": {"episode": np.uint32, "error": np.float64, "greedy_return": np.float64},
-}
 ENDS = {"terminated": TERMINATED, "truncated": TRUNCATED, "blind": BLIND}
 OPENING = ("actor", "seed", "trial", "episode", "time", "state")
 """What an episode-start line repeats of the step that follows it."""
@@ -53,7 +45,7 @@ def repeated(values: Sequence[Any], counts: Sequence[int], dtype: Any) -> pl.Ser
     """Return a column in which each value fills so many rows."""
     if len(values) == 1:
         return _filled(values[0], counts[0], dtype).clone()
-    return pl.Series(values, dtype=dtype).gather(np.repeat(np.arange(len(values), dtype=np.uint32), counts))
+    return pl.Series(values, dtype=dtype)[np.repeat(np.arange(len(values), dtype=np.uint32), counts)]
 
 
 def owners(

@@ -6,6 +6,7 @@ import numpy as np
 
 from learners.space import Space
 from learners.steps import BLIND, TRUNCATED, column_names
+from sim.journal.columns import TYPES
 from sim.journal.faults import Damaged
 from sim.journal.log import Columns, Log
 from sim.journal.recorder import MAX_SEGMENT_ROWS
@@ -63,9 +64,7 @@ def _order_of_values(first: int, rows: int, width: int) -> tuple[bytes, ...]:
 
 def misfit(table: Table, columns: Columns, first: int, space: Space, width: int) -> str | None:
     """Name what does not fit the space in some rows, the first of which has this number. `width` is a learner's."""
-    from sim.journal.segments import TYPES
-
-    if set(columns) != set(column_names(space) if table == "steps" else TYPES[table]):
+    if columns.keys() != (set(column_names(space)) if table == "steps" else TYPES[table].keys()):
         return "the set of columns"
     if table == "values":
         order = _order_of_values(first, len(columns["value"]), width)

@@ -13,9 +13,10 @@ import polars as pl
 from learners.errors import BadInput, suggestion
 from learners.recommendation import greedy_table
 from learners.space import Space
+from sim.journal.columns import TYPES
 from sim.journal.log import Columns, joined
 from sim.journal.records import OWNER, StreamState
-from sim.journal.segments import TYPES, repeated, with_flags
+from sim.journal.segments import repeated, with_flags
 from sim.labels import ANY_STATE, natural, state_labels
 from sim.runs.regrouping import blocks_by_name
 from sim.runs.run import Run
