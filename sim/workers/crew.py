@@ -13,7 +13,8 @@ from sim.journal.recorder import Parcel
 from sim.trials.resuming import Prefixes, unfinished
 from sim.workers.shift import Job, Lost, ask, begin
 
-_BATCH_SECONDS = 0.5
+_BATCH_SECONDS = 2.0
+"""A worker is idle while the last parcel of each batch is written."""
 _LOSSES = 3
 
 
