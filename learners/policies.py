@@ -60,9 +60,9 @@ def clear_winner(row: Floats, among: Legal) -> int:
 
 
 @compiled
-def one_of(count: int, draw: float) -> int:
+def one_of(count: int, bits: int) -> int:
     """Return a number below `count` from a draw's lowest bits, which say nothing of how large the draw is."""
-    return ((whole(draw * 2.0**53) & 0x3FFFFFF) * count) >> 26
+    return ((bits & 0x3FFFFFF) * count) >> 26
 
 
 @compiled
@@ -155,12 +155,13 @@ class EpsilonGreedy(Policy):
         row, among = values.row(situation.state), values.support.among(situation)
         top = highest(row, among)
         legal, tied = count_legal(situation.legal, len(row)), count_tied(row, among, top)
+        bits = whole(draw * 2.0**53)
         if rarely(draw < epsilon):
-            action = nth_legal(situation.legal, len(row), one_of(legal, draw))
+            action = nth_legal(situation.legal, len(row), one_of(legal, bits))
         else:
             action = clear_winner(row, among)
             if action < 0:
-                action = nth_tied(row, among, top, one_of(tied, draw))
+                action = nth_tied(row, among, top, one_of(tied, bits))
         return action, epsilon_greedy(epsilon, legal, masked(among, action, row[unsigned(action)]) == top, tied)
 
 
