@@ -25,7 +25,7 @@ class Ledger:
         self.check(after)
 
     def check(self, value: float) -> None:
-        if rarely(not math.isfinite(value)):
+        if rarely(not abs(value) < math.inf):
             self.diverged = True
 
     def is_full(self) -> bool:

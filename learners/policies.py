@@ -4,7 +4,7 @@ import numpy as np
 
 from learners.arrays import Floats
 from learners.keys import Fraction
-from learners.machine import compiled, rarely, unsigned, whole, window
+from learners.machine import compiled, unsigned, whole, window
 from learners.schedules import Scheduled, schedule
 from learners.space import Space, read_only
 from learners.step import Legal, Situation, allows, masked
@@ -156,7 +156,7 @@ class EpsilonGreedy(Policy):
         top = highest(row, among)
         legal, tied = count_legal(situation.legal, len(row)), count_tied(row, among, top)
         bits = whole(draw * 2.0**53)
-        if rarely(draw < epsilon):
+        if draw < epsilon:
             action = nth_legal(situation.legal, len(row), one_of(legal, bits))
         else:
             action = clear_winner(row, among)

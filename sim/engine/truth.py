@@ -22,11 +22,11 @@ class Truth:
     """The places in a learner's flattened table that are ever used."""
     values: Floats
 
+    @np.errstate(over="ignore")
     def error(self, table: Floats) -> float:
         """Return the root mean square error over those places."""
-        difference = table.ravel()[self.cells] - self.values
-        with np.errstate(over="ignore"):
-            return math.sqrt(np.square(difference).sum() / len(difference))
+        difference = table.take(self.cells) - self.values
+        return math.sqrt(np.add.reduce(difference * difference) / len(difference))
 
 
 @lru_cache(maxsize=2)

@@ -81,13 +81,13 @@ class Recorder:
     def add(self, table: Table, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
         key = (table, *columns, columns["state"].shape[1:] if "state" in columns else ())
         buffer = self._buffers.get(key) or self._buffers.setdefault(key, _Buffer(columns, self._limit))
-        trial, name, start, rows = piece
-        while buffer.rows + rows > (most := 2 * buffer.limit):
+        while buffer.rows + piece.rows > (most := 2 * buffer.limit):
             if fits := most - buffer.rows:
-                buffer.add(Piece(trial, name, start, fits), seed, {key: a[:fits] for key, a in columns.items()})
+                buffer.add(piece._replace(rows=fits), seed, {key: a[:fits] for key, a in columns.items()})
             self._pack(table, buffer)
-            start, rows, columns = start + fits, rows - fits, {key: a[fits:] for key, a in columns.items()}
-        buffer.add(Piece(trial, name, start, rows), seed, columns)
+            piece = piece._replace(start=piece.start + fits, rows=piece.rows - fits)
+            columns = {key: a[fits:] for key, a in columns.items()}
+        buffer.add(piece, seed, columns)
         self._is_full |= buffer.rows >= buffer.limit
 
     def space(self, space: Space) -> str:
