@@ -27,7 +27,8 @@ class FittedValues:
         self.longest, self.pair = int(log.lengths.max()), self.cell * actions + log.action
         # An episode's last row gets a move too, which is never counted.
         moves, self.move = np.unique(self.pair * self.cells + np.roll(self.cell, -1), return_inverse=True)
-        self.origin, self.destination = np.divmod(moves, self.cells)
+        self.destination = (moves % self.cells).astype(np.uint32)
+        self.first_move = np.searchsorted(moves, np.arange(self.cells * actions + 1) * self.cells).astype(np.uint64)
         self.by_pair, self.onward = np.empty((self.cells * actions, 5)), np.empty(len(moves))
         self.running, self.cut = np.empty(self.longest), np.empty(self.longest)
         self.q, self.v = np.empty(self.cells * actions), np.empty(self.cells)
@@ -42,10 +43,12 @@ class FittedValues:
             times = copies[self.cluster[episode]]
             if times:
                 self.count(episode, times)
-        for move in range(len(self.onward)):
-            sums = self.by_pair[self.origin[move]]
+        for pair in range(len(self.q)):
+            sums = self.by_pair[pair]
             if sums[_MOVED]:
-                self.onward[move] *= sums[_SURVIVED] / (sums[_SURVIVED] + sums[_STOPPED]) / sums[_MOVED]
+                share = sums[_SURVIVED] / (sums[_SURVIVED] + sums[_STOPPED]) / sums[_MOVED]
+                for move in range(self.first_move[pair], self.first_move[pair + 1]):
+                    self.onward[move] *= share
 
     def count(self, episode: int, times: float) -> None:
         first, last = self.offsets[episode], self.offsets[episode + 1] - 1
@@ -73,15 +76,11 @@ class FittedValues:
         kept = self.kept(number)
         if was_settled and kept == self.kept(number + 1):
             return True
-        self.q[:] = 0.0
-        for move in range(len(self.onward)):
-            self.q[unsigned(self.origin[move])] += self.onward[move] * self.v[unsigned(self.destination[move])]
         total, seen = 0.0, 0.0
         for pair in range(len(self.q)):
             times = self.by_pair[pair, _SEEN]
-            if times:
-                self.q[pair] = self.by_pair[pair, _PAID] / times + kept * self.q[pair]
-                total, seen = total + times * self.q[pair], seen + times
+            self.q[pair] = self.by_pair[pair, _PAID] / times + kept * self.ahead(pair) if times else 0.0
+            total, seen = total + times * self.q[pair], seen + times
         is_settled = True
         for cell in range(self.cells):
             self.fill_gaps(cell, total / seen if seen else 0.0)
@@ -89,6 +88,13 @@ class FittedValues:
             is_settled &= abs(value - self.v[cell]) <= _SETTLED * abs(value)
             self.v[cell] = value
         return is_settled
+
+    def ahead(self, pair: int) -> float:
+        """Return the discounted value of where a state and action lead."""
+        value = 0.0
+        for move in range(self.first_move[pair], self.first_move[pair + 1]):
+            value += self.onward[move] * self.v[self.destination[move]]
+        return value
 
     def fill_gaps(self, cell: int, overall: float) -> None:
         total, seen = 0.0, 0.0
