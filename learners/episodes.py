@@ -3,7 +3,7 @@
 import numpy as np
 
 from learners.arrays import Array, Floats
-from learners.machine import bind, compiled, unsigned
+from learners.machine import compiled, kernel, unsigned
 from learners.steps import TERMINATED, Steps
 
 
@@ -32,16 +32,20 @@ class Episodes:
         }
 
 
-def _add_up(episodes: Episodes, steps: Steps, totals: Floats) -> None:
-    for row in range(len(steps.end)):
-        lane = steps.lane[row] if len(steps.lane) else 0
-        totals[lane] = (totals[lane] if steps.step[row] else 0.0) + steps.undiscounted[row]
-        if steps.end[row]:
-            episodes.add(steps.episode[row], steps.step[row] + 1, totals[lane], steps.end[row] & TERMINATED != 0)
+@kernel
+def _returns(numbers: Array, rewards: Floats, ends: Array, lanes: Array, totals: Floats, returns: Floats) -> None:
+    ended = 0
+    for row in range(len(ends)):
+        lane = lanes[row] if len(lanes) else 0
+        totals[lane] = (totals[lane] if numbers[row] else 0.0) + rewards[row]
+        if ends[row]:
+            returns[ended] = totals[lane]
+            ended += 1
 
 
 def episodes_in(steps: Steps, totals: Floats) -> dict[str, Array]:
     """Return the episodes that end in a block. `totals` carries each lane's unfinished return to the next block."""
-    episodes = Episodes(int(np.count_nonzero(steps.end)))
-    bind(_add_up, episodes, steps, like=(totals,))(totals)
-    return episodes.take()
+    last = np.flatnonzero(steps.end != 0)
+    _returns(steps.step, steps.undiscounted, steps.end, steps.lane, totals, returns := np.empty(len(last)))
+    terminated = steps.end[last] & TERMINATED != 0
+    return {"episode": steps.episode[last], "steps": steps.step[last] + 1, "return": returns, "terminated": terminated}

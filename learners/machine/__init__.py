@@ -5,7 +5,7 @@ other parts can be read by its compiled methods. `bind` turns a function of part
 """
 
 from learners.machine.callbacks import Callback, call_back
-from learners.machine.kernels import bind, kernel, on_compile
+from learners.machine.kernels import bind, binder, kernel, on_compile
 from learners.machine.parts import Fixed, arrays_of, compiled, grow, is_compiled, parts_of
 from learners.machine.primitives import as_tuple, rarely, unsigned, whole, window
 
@@ -15,6 +15,7 @@ __all__ = [
     "arrays_of",
     "as_tuple",
     "bind",
+    "binder",
     "call_back",
     "compiled",
     "grow",

@@ -34,10 +34,23 @@ def bind(
     """
     if not all(map(is_compiled, parts)):
         return partial(function, *parts)
-    pins = [Pin(part, checked) for part in parts]
+    return _bound(function, [Pin(part, checked) for part in parts], like)
+
+
+def binder(
+    function: Callable[..., T], first: object, like: tuple[object, ...] = (), checked: bool = False
+) -> Callable[[object], Callable[..., T]]:
+    """As `bind` with two parts, of which the second changes often and is compiled. The first is laid out only once."""
+    if not is_compiled(first):
+        return partial(partial, function, first)
+    pin = Pin(first, checked)
+    return lambda second: _bound(function, [pin, Pin(second, checked)], like)
+
+
+def _bound(function: Callable[..., T], pins: list[Pin], like: tuple[object, ...]) -> Callable[..., T]:
     signature = (*(pin.type for pin in pins), *map(_type_of, like))
     bound = partial(_machine_code(function, signature), *(pin.address for pin in pins))
-    vars(bound)["kept_alive"] = pins, parts
+    vars(bound)["kept_alive"] = pins
     return bound
 
 

@@ -58,14 +58,14 @@ def _part_type(cls: type, fields: list[Field], checked: bool) -> PartType:
 
 
 class Pin:
-    """A part's record, which keeps alive the arrays that it points to.
+    """A part's record, which keeps alive the part and the arrays that it points to.
 
     With `checked`, and inside any plug-in, an index out of bounds raises IndexError.
     """
 
     def __init__(self, part: object, checked: bool = False) -> None:
         self._words: list[int] = []
-        self._arrays: list[object] = []
+        self._kept: list[object] = [part]
         self.type = self._lay_out(part, checked)
         self._record = np.array(self._words, np.int64)
         self.address: int = self._record.ctypes.data
@@ -82,7 +82,7 @@ class Pin:
     def _add(self, value: Any, checked: bool) -> Any:
         """Append a value to the record and return its type, or None where machine code has no use for it."""
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.flags.c_contiguous:
-            self._arrays.append(value)
+            self._kept.append(value)
             self._words += [value.__array_interface__["data"][0], *value.shape]
             return _array_type(value.dtype, value.ndim)
         if is_part(value):

@@ -11,7 +11,7 @@ from learners.keys import Keys
 from learners.kinds import LEARNERS, build
 from learners.learner import Learner
 from learners.ledger import KeptLedger, Ledger
-from learners.machine import arrays_of, bind, compiled, grow, is_compiled, parts_of
+from learners.machine import arrays_of, binder, compiled, grow, is_compiled, parts_of
 from learners.machine.lowering import DISTRUSTED
 from learners.memory import Memory
 from learners.policies import Policy
@@ -98,6 +98,7 @@ class Pupil:
         if not self.is_compiled:
             add_shortcuts(self.learner.values, self.space)
         self._initial = None
+        self._binders: dict[int, Callable[[Steps], Callable[[int, int], int]]] = {}
         self._watching: dict[int, tuple[Steps, Callable[[int, int], int]]] = {}
 
     def reset(self, seed: int, space: Space) -> None:
@@ -150,8 +151,10 @@ class Pupil:
     def watch(self, steps: Steps, start: int, stop: int) -> Iterator[int]:
         """Learn from rows of a block, up to any divergence. Yields the next row whenever the ledger should be taken."""
         for lane, row, end in lane_runs(steps, start, stop):
+            if lane not in self._binders:
+                self._binders[lane] = binder(watch, self.observer(lane), like=(0, 0), checked=self.checked)
             if self._watching.get(lane, (None,))[0] is not steps:
-                self._watching[lane] = steps, bind(watch, self.observer(lane), steps, like=(0, 0), checked=self.checked)
+                self._watching[lane] = steps, self._binders[lane](steps)
             while row < end and not self.ledger.diverged:
                 row = self._watching[lane][1](row, end)
                 if row == stop or self.ledger.is_full() or self.ledger.diverged:
