@@ -7,7 +7,7 @@ import numpy as np
 
 from learners.machine import compiled, rarely, unsigned
 
-_AT_ONCE = 256
+_AT_ONCE = 1024
 """Numbers drawn together, which the processor does several at a time."""
 _BITS_OF_ONE = 0x3FF0000000000000
 

@@ -84,12 +84,16 @@ def _kind_of(value: object) -> object:
     """Stands for `_type_of` as a key, since Numba's types are slow to hash."""
     if type(value) is np.ndarray:
         return value.dtype, value.ndim, value.flags.c_contiguous
+    if isinstance(value, tuple):
+        return type(value), *map(_kind_of, value)
     return type(value) if type(value) in _SCALARS else numba.typeof(value)
 
 
 def _type_of(value: object) -> Any:
     if type(value) is np.ndarray:
         return _array_type(value.dtype, value.ndim, value.flags.c_contiguous)
+    if isinstance(value, tuple):
+        return numba.types.BaseTuple.from_types([*map(_type_of, value)], type(value))
     return _SCALARS.get(type(value)) or numba.typeof(value)
 
 

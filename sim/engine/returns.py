@@ -26,7 +26,7 @@ class Returns:
         return _mean(self.total, self.count)
 
     def recent_mean(self) -> float | None:
-        return _mean(_added_in_order(0.0, self.recent), len(self.recent))
+        return self.mean() if self.count <= RECENT else _mean(_added_in_order(0.0, self.recent), RECENT)
 
 
 @kernel

@@ -10,7 +10,7 @@ from attrs import frozen
 from learners.arrays import Floats, Integers
 from learners.errors import BadInput, Failure
 from learners.model import Model
-from learners.planning import Plan, live_states, plan, uniform_policy
+from learners.planning import live_states, plan, uniform_policy
 from learners.policies import Policy, TablePolicy, Uniform
 from sim.engine.pupil import Pupil
 
@@ -29,11 +29,6 @@ class Truth:
         return math.sqrt(np.add.reduce(difference * difference) / len(difference))
 
 
-@lru_cache(maxsize=2)
-def optimal_plan(model: Model, gamma: float) -> Plan:
-    return plan(model, gamma)
-
-
 def truth_for(pupil: Pupil, behaviour: Policy | None, model: Model) -> Truth | None:
     """A learner of a fixed policy is held to that policy's values, and any other learner of Q to the optimal ones."""
     learner, per_action = pupil.learner, pupil.learner.values.per_action
@@ -41,8 +36,17 @@ def truth_for(pupil: Pupil, behaviour: Policy | None, model: Model) -> Truth | N
     table = _fixed_table(about, model)
     if (table is None and not per_action) or pupil.keys.get("kind") == "differential-q":
         return None
+    return _optimal_truth(model, pupil.gamma) if table is None else _truth(model, pupil.gamma, table, bool(per_action))
+
+
+@lru_cache(maxsize=2)
+def _optimal_truth(model: Model, gamma: float) -> Truth | None:
+    return _truth(model, gamma, None, per_action=True)
+
+
+def _truth(model: Model, gamma: float, table: Floats | None, per_action: bool) -> Truth | None:
     try:
-        solved = optimal_plan(model, pupil.gamma) if table is None else plan(model, pupil.gamma, table)
+        solved = plan(model, gamma, table)
         live = live_states(model, table)
     except (BadInput, Failure):
         return None
