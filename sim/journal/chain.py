@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, MutableMapping
-from functools import cache
 from typing import Any, BinaryIO
 
-import attrs
 import cattrs
 import orjson
 import structlog
+from attrs import asdict
 
 from sim.journal.faults import Damaged
 from sim.journal.records import EVENTS, Record
@@ -42,25 +41,16 @@ class Chain:
         self._logger = structlog.BoundLogger(self, processors, {})  # type: ignore[arg-type]
 
     def append(self, record: Record) -> None:
-        self._logger.info(EVENTS[type(record)], **_fields(record))
+        self._logger.info(EVENTS[type(record)], **asdict(record, recurse=False))
 
     def _link(self, _: object, __: str, entry: MutableMapping[str, Any]) -> bytes:
         line, self.last = linked({"event": entry["event"], **entry}, self.last)
         return line
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in _names(record.__class__)}
-
-
-@cache
-def _names(kind: type) -> list[str]:
-    return list(attrs.fields_dict(kind))
-
-
 def _plain(value: Any) -> Any:
     """orjson does the nesting, and asks only about records and pieces."""
-    return list(value) if isinstance(value, tuple) else _fields(value)
+    return list(value) if isinstance(value, tuple) else asdict(value, recurse=False)
 
 
 def linked(entry: dict[str, Any], previous: str) -> tuple[bytes, str]:

@@ -17,7 +17,6 @@ from sim.journal.spaces import encode_space
 SEGMENT_ROWS = 2**19
 MAX_SEGMENT_ROWS = 2 * SEGMENT_ROWS
 MAX_STREAMS = 4096
-_FEW_ROWS = 2**15
 PATIENCE = 2.0
 """Seconds for which a slow run's rows may wait before they are made durable."""
 
@@ -48,8 +47,7 @@ class _Buffer:
 
     def add(self, piece: Piece, seed: int, columns: Mapping[str, Array]) -> None:
         if (needed := self.rows + piece.rows) > self.room:
-            # Room is not paid for until it is filled, and fresh memory is far cheaper in large pieces.
-            self.renew(2 * self.limit if needed > _FEW_ROWS else min(2 * self.limit, 8 * needed), self.rows)
+            self.renew(min(2 * self.limit, 8 * needed), self.rows)
         for name, column in self.columns.items():
             column[self.rows : needed] = columns[name]
         self.rows += piece.rows
