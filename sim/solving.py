@@ -16,6 +16,7 @@ from learners.keys import Count, Keys, Positive, configure
 from learners.model import Model
 from learners.planning import Method, Plan
 from learners.planning.methods import MOST_SWEEPS
+from learners.planning.operators import EmptyRow
 from learners.planning.solver import EVALUATIONS, OPTIMAL_ONLY
 from sim.environments.kinds import build_model
 from sim.recipe import Recipe, identities_of
@@ -201,8 +202,14 @@ def _solve(
         )
     table = _policy_table(policy, model, learner, seed)
     starts = settings.initial if isinstance(settings.initial, list) else [settings.initial]
-    with under("solve"):
-        plans = [_plan(model, gamma, table, settings, initial) for initial in starts]
+    try:
+        with under("solve"):
+            plans = [_plan(model, gamma, table, settings, initial) for initial in starts]
+    except EmptyRow as error:
+        if not isinstance(policy, str | PathLike):
+            raise
+        problem = f'{policy} does not list every state that may be reached: the state "{error.state}" is missing.'
+        raise BadInput(f'{problem} List that state as it is spelt here, or "*" for all that are not listed.') from None
     name = str(policy) if isinstance(policy, str | PathLike) else "given"
     return Solution(
         name=study.name,
@@ -222,14 +229,7 @@ def _policy_table(
         return planning.uniform_policy(model)
     from sim.policies import policy_table
 
-    table = policy_table(str(policy), model.space, learner, seed)
-    try:
-        if np.isnan(table).any():
-            planning.live_states(model, table)
-    except BadInput as error:
-        problem = f"{policy} does not list every state that may be reached: {str(error).rpartition('. ')[0]}."
-        raise BadInput(f'{problem} List that state as it is spelt here, or "*" for all that are not listed.') from None
-    return table
+    return policy_table(str(policy), model.space, learner, seed)
 
 
 def _plan(model: Model, gamma: float, policy: Floats | None, settings: SolveKeys, initial: Initial | None) -> Plan:

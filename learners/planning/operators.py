@@ -11,6 +11,14 @@ from learners.planning.dynamics import Dynamics, choosable
 from learners.planning.graph import reachable
 
 
+class EmptyRow(BadInput):
+    """A policy says nothing of a state that may be reached."""
+
+    def __init__(self, message: str, state: str) -> None:
+        super().__init__(message)
+        self.state = state
+
+
 def bellman_optimality(model: Model, values: ArrayLike, gamma: float) -> Floats:
     """(T V)(s) = maxₐ Σ p·[r + γ·V(s′)], where an outcome that terminates has no V(s′)."""
     return dynamics_of(model, gamma).sweep(state_values(model, values)).values
@@ -68,5 +76,6 @@ def policy_shares(model: Model, policy: ArrayLike) -> Floats:
         wrong |= missing & reachable(Dynamics.of(model, 1).mixed(table[choosable(model)]), model.start > 0)
     if wrong.any():
         state = wrong.argmax()
-        raise BadInput(f'the policy\'s chances in state "{label(state)}" sum to {totals[state]:g}. Make them sum to 1.')
+        message = f'the policy\'s chances in state "{label(state)}" sum to {totals[state]:g}. Make them sum to 1.'
+        raise EmptyRow(message, label(state)) if missing[state] else BadInput(message)
     return table
