@@ -18,8 +18,6 @@ from sim.runs.run import Run
 SHOWN = 5
 _COURSE = 10
 _STEP_BITS = 32
-_SOLVERS = ("fitted-q", "lstd")
-"""They enter their answer at the last step, which had no more to do with it than any other."""
 
 
 @frozen(kw_only=True)
@@ -129,7 +127,8 @@ def history_of(run: Run, stream: StreamState, learner: str, state: str, action: 
                     tally = tallies.setdefault(taken, _Tally(period, len(space.lanes) > 1, bool(space.files)))
                     tally.add(part(own, own["action"] * per_action == taken))
     actions = tuple(_summed(run, stream, learner, (number, taken), tallies[taken]) for taken in sorted(tallies))
-    if run.scenario.at(stream.point).settings.learners.get(learner, {}).get("kind") in _SOLVERS:
+    # A batch learner enters its answer at the last step, which had no more to do with it than any other.
+    if stream.learners[learner].closing == stream.learners[learner].updates:
         actions = tuple(evolve(each, episodes=(), rows=()) for each in actions)
     return ValueHistory(learner=learner, seed=stream.seed, state=state_labels(space)[number], actions=actions)
 
